@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.20)
+project(clsplit VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Virtual OpenCL driver that holds programs to a slice of each device")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests (needs Catch2 and an ICD loader)" ON)
+option(CLSPLIT_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/components.cmake)
+
+# Each folder may include only those it links to here.
+clsplit_component(os)
+clsplit_component(config clsplit_os)
+clsplit_component(dispatch clsplit_os)
+clsplit_component(registry clsplit_os)
+clsplit_component(partition clsplit_config clsplit_dispatch)
+
+foreach(part icd cli)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+        add_subdirectory(${part})
+    endif()
+endforeach()
+
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

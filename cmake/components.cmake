@@ -1,0 +1,36 @@
+# What every target is compiled with, and how a folder becomes a library.
+
+find_package(Threads REQUIRED)
+find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
+find_path(TOMLPLUSPLUS_HEADERS toml++/toml.h REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_library(clsplit_base INTERFACE)
+target_include_directories(clsplit_base INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(clsplit_base SYSTEM INTERFACE ${OPENCL_HEADERS} ${TOMLPLUSPLUS_HEADERS})
+target_compile_definitions(clsplit_base INTERFACE CLSPLIT_VERSION="${PROJECT_VERSION}")
+# OpenCL's typedefs carry alignment attributes, which GCC remarks on in every std::vector<cl_uint>.
+target_compile_options(clsplit_base INTERFACE -Wall -Wextra -Wconversion -Wno-ignored-attributes
+                       $<$<BOOL:${CLSPLIT_WERROR}>:-Werror>)
+target_link_libraries(clsplit_base INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+# The sources under FOLDER, less those written for another operating system.
+function(clsplit_sources result folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
+    if(WIN32)
+        list(FILTER sources EXCLUDE REGEX "/posix/[^/]*$")
+    else()
+        list(FILTER sources EXCLUDE REGEX "/windows/[^/]*$")
+    endif()
+    set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Makes the static library clsplit_NAME from the folder NAME; further arguments are what it uses.
+function(clsplit_component name)
+    clsplit_sources(sources ${PROJECT_SOURCE_DIR}/${name})
+    add_library(clsplit_${name} STATIC ${sources})
+    set_target_properties(clsplit_${name} PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(clsplit_${name} PUBLIC clsplit_base ${ARGN})
+endfunction()

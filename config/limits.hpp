@@ -1,0 +1,55 @@
+// What users set, resolved for one device and one program.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "os/clock.hpp"
+
+namespace clsplit::config {
+
+// A part of a whole: above 0, at most 1.
+struct Share {
+    double fraction = 1;
+    auto operator<=>(const Share&) const = default;
+};
+
+struct Bytes {
+    std::uint64_t count = 0;
+    auto operator<=>(const Bytes&) const = default;
+};
+
+struct Celsius {
+    double degrees = 0;
+    auto operator<=>(const Celsius&) const = default;
+};
+
+struct UnitCount {
+    unsigned count = 1;
+    auto operator<=>(const UnitCount&) const = default;
+};
+
+using Units = std::variant<UnitCount, Share>;
+using Memory = std::variant<Bytes, Share>;
+
+enum class Method { automatic, subdevice, mask, pin, pace };
+
+struct Limits {
+    std::vector<Units> compute_units;  // one entry a slice; none means the whole device
+    Share time;
+    std::optional<Duration> burst;  // zero is "off"; unset leaves it to the kind of device
+    std::optional<Memory> memory;
+    std::optional<Share> busy_time;
+    std::optional<Celsius> max_temperature;
+    Method method = Method::automatic;
+
+    // Names the place that set `time` (or else `compute_units`): a file and its rule, or one `run`
+    // with flags. Programs on one slice with the same name share one budget.
+    std::string budget;
+};
+
+}  // namespace clsplit::config

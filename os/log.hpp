@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace clsplit::os {
+
+// One line on stderr, always. BOINC sends a task's stderr to its project, so keep these rare.
+void complain(std::string_view line);
+
+// One line for whoever set CLSPLIT_LOG: to stderr for "1" or "stderr", else appended to the file
+// that it names.
+void log(std::string_view line);
+
+}  // namespace clsplit::os

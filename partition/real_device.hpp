@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "config/limits.hpp"
+#include "dispatch/vendor.hpp"
+
+namespace clsplit::partition {
+
+struct PciAddress {
+    unsigned domain = 0;
+    unsigned bus = 0;
+    unsigned device = 0;
+    unsigned function = 0;
+
+    std::string text() const;  // 0000:01:00.0
+    bool operator==(const PciAddress&) const = default;
+};
+
+enum class Maker { nvidia, amd, intel, other };
+
+// What a driver says of one of its root devices. It lives as long as the process.
+struct RealDevice {
+    const dispatch::Vendor* vendor = nullptr;
+    cl_device_id id = nullptr;
+
+    std::string name;
+    std::string driver_version;
+    std::string extensions;
+    Maker maker = Maker::other;
+    bool is_gpu = false;         // and not a CPU as well, as a simulator claims to be
+    bool nvidia_driver = false;  // NVIDIA's own, whose binaries are PTX and whose waits spin
+    bool splits_by_counts = false;
+    unsigned units = 1;
+    config::Bytes memory;
+    std::optional<PciAddress> pci;
+    std::string uuid;  // empty when the driver has none
+
+    // The same for one physical device in every process and under every driver, and different for
+    // identical cards.
+    std::string key;
+};
+
+}  // namespace clsplit::partition

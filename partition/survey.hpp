@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "partition/slice_plan.hpp"
+
+namespace clsplit::partition {
+
+struct SurveyedDevice {
+    RealDevice real;
+    config::Limits limits;
+    DevicePlan plan;
+    // Further handles under which the same driver lists this device.
+    std::vector<cl_device_id> aliases;
+};
+
+struct SurveyedPlatform {
+    const dispatch::Vendor* vendor = nullptr;
+    std::vector<SurveyedDevice> devices;  // in the driver's order, each physical device once
+};
+
+struct Survey {
+    std::vector<SurveyedPlatform> platforms;
+    std::vector<std::string> faults;  // drivers that would not load, and why
+};
+
+// Loads the drivers, once a process, and plans each device's slices for `program`. It makes no
+// context.
+Survey survey(std::span<const std::filesystem::path> drivers, const config::Settings& settings,
+              const config::ProgramFacts& program);
+
+// What [[device]] rules match against.
+config::DeviceFacts facts_of(const RealDevice& device);
+
+}  // namespace clsplit::partition
