@@ -50,6 +50,10 @@ struct Limits {
     // Names the place that set `time` (or else `compute_units`): a file and its rule, or one `run`
     // with flags. Programs on one slice with the same name share one budget.
     std::string budget;
+
+    // An [[app]] rule gave one size to each of several slices, so together they may be too many
+    // units through no mistake of the user's.
+    bool slices_resized = false;
 };
 
 }  // namespace clsplit::config

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "config/settings.hpp"
+#include "config/sources.hpp"
 
 namespace clsplit::config {
 
@@ -9,12 +14,36 @@ namespace clsplit::config {
 class LiveSettings {
 public:
     LiveSettings();
+    LiveSettings(const std::vector<File>& files, ProgramFacts program);
 
-    const Settings& current() const;
-    const ProgramFacts& program() const;
+    const Settings& current() const { return current_; }
+    const ProgramFacts& program() const { return program_; }
 
-    // Reads the files again if they have changed, and says whether the settings did.
+    // Reads the files again if they have changed, and says whether the settings did. Editors remove
+    // or empty a file on their way to saving it, so that takes two calls in a row to count.
     bool refresh();
+
+    // What is wrong with the files now, one line each.
+    std::vector<std::string> faults() const;
+
+private:
+    struct Watched {
+        File file;
+        std::vector<Rule> rules{};
+        std::optional<std::string> text{};  // what `rules` were read from
+        std::string fault{};
+        bool was_blank = false;
+    };
+
+    static void start(Watched& watched);
+    static bool reread(Watched& watched);
+    static void adopt(Watched& watched, const std::optional<std::string>& text);
+    void combine();
+
+    std::vector<Watched> files_;
+    std::vector<Rule> flags_;
+    ProgramFacts program_;
+    Settings current_;
 };
 
 }  // namespace clsplit::config

@@ -1,14 +1,147 @@
 #include "partition/real_device.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
+#include "dispatch/query.hpp"
+#include "os/text.hpp"
+
 namespace clsplit::partition {
+namespace {
+
+// Names that older headers lack.
+constexpr cl_device_info pci_bus_info_khr = 0x410F;
+constexpr cl_device_info uuid_khr = 0x106A;
+constexpr cl_device_info pci_bus_nv = 0x4008;
+constexpr cl_device_info pci_slot_nv = 0x4009;
+constexpr cl_device_info pci_domain_nv = 0x400A;
+constexpr cl_device_info topology_amd = 0x4037;
+
+// The bytes are signed in AMD's header, which would make buses from 0x80 on negative.
+struct AmdTopology {
+    cl_uint type;  // 1 for PCI Express
+    std::array<cl_uchar, 17> unused;
+    cl_uchar bus, device, function;
+};
+
+template <class Value>
+std::optional<Value> device_fact(const RealDevice& device, cl_device_info name) {
+    return dispatch::query<Value>(device.vendor->clGetDeviceInfo, device.id, name);
+}
+
+std::optional<PciAddress> reported_pci_address(const RealDevice& device) {
+    if (dispatch::lists(device.extensions, "cl_khr_pci_bus_info")) {
+        if (const auto info = device_fact<std::array<cl_uint, 4>>(device, pci_bus_info_khr))
+            return PciAddress{(*info)[0], (*info)[1], (*info)[2], (*info)[3]};
+    }
+    if (dispatch::lists(device.extensions, "cl_nv_device_attribute_query")) {
+        const auto bus = device_fact<cl_uint>(device, pci_bus_nv);
+        const auto slot = device_fact<cl_uint>(device, pci_slot_nv);
+        const auto domain = device_fact<cl_uint>(device, pci_domain_nv);
+        if (bus && slot) return PciAddress{domain.value_or(0), *bus, *slot >> 3, *slot & 7};
+    }
+    if (dispatch::lists(device.extensions, "cl_amd_device_attribute_query")) {
+        const auto topology = device_fact<AmdTopology>(device, topology_amd);
+        if (topology && topology->type == 1)
+            return PciAddress{0, topology->bus, topology->device, topology->function};
+    }
+    return std::nullopt;
+}
+
+std::string reported_uuid(const RealDevice& device) {
+    using Uuid = std::array<cl_uchar, 16>;
+    if (!dispatch::lists(device.extensions, "cl_khr_device_uuid")) return {};
+    const Uuid bytes = device_fact<Uuid>(device, uuid_khr).value_or(Uuid{});
+    if (bytes == Uuid{}) return {};
+    std::string text;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+        if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+        for (const int digit : {bytes[i] >> 4, bytes[i] & 15}) text += "0123456789abcdef"[digit];
+    }
+    return text;
+}
+
+Maker maker_of(cl_uint vendor_id) {
+    switch (vendor_id) {
+        case 0x10DE:
+            return Maker::nvidia;
+        case 0x1002:
+        case 0x1022:
+            return Maker::amd;
+        case 0x8086:
+            return Maker::intel;
+        default:
+            return Maker::other;
+    }
+}
+
+bool can_split_by_counts(const RealDevice& device) {
+    const dispatch::Vendor& vendor = *device.vendor;
+    if (!dispatch::present(vendor.clCreateSubDevices)) return false;
+    const auto ways = dispatch::query_list<cl_device_partition_property>(
+        vendor.clGetDeviceInfo, device.id, CL_DEVICE_PARTITION_PROPERTIES);
+    return std::ranges::count(ways, CL_DEVICE_PARTITION_BY_COUNTS) > 0;
+}
+
+}  // namespace
 
 std::string PciAddress::text() const {
     std::array<char, 40> text{};
     std::snprintf(text.data(), text.size(), "%04x:%02x:%02x.%x", domain, bus, device, function);
     return text.data();
+}
+
+RealDevice describe(const dispatch::Vendor& vendor, cl_device_id id) {
+    RealDevice device;
+    device.vendor = &vendor;
+    device.id = id;
+    const auto text = [&](cl_device_info name) {
+        return std::string(os::trimmed(dispatch::query_text(vendor.clGetDeviceInfo, id, name)));
+    };
+    const auto number = [&](cl_device_info name) {
+        return device_fact<cl_uint>(device, name).value_or(0);
+    };
+    device.name = text(CL_DEVICE_NAME);
+    device.driver_version = text(CL_DRIVER_VERSION);
+    device.extensions = text(CL_DEVICE_EXTENSIONS);
+    device.maker = maker_of(number(CL_DEVICE_VENDOR_ID));
+    device.units = std::max(1U, number(CL_DEVICE_MAX_COMPUTE_UNITS));
+    device.memory = {device_fact<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE).value_or(0)};
+
+    const auto kinds = device_fact<cl_device_type>(device, CL_DEVICE_TYPE).value_or(0) &
+                       (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU);
+    device.is_gpu = kinds == CL_DEVICE_TYPE_GPU;
+    // AMD's GPUs report sub-devices that they cannot make.
+    device.splits_by_counts =
+        !(device.is_gpu && device.maker == Maker::amd) && can_split_by_counts(device);
+    // PoCL's CUDA back end and Rusticl drive NVIDIA's cards too, under platforms of their own.
+    device.nvidia_driver = device.is_gpu && vendor.name.starts_with("NVIDIA") &&
+                           dispatch::lists(device.extensions, "cl_nv_device_attribute_query");
+    if (device.nvidia_driver) {
+        device.compute_capability = number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) * 10 +
+                                    number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    }
+
+    device.pci = reported_pci_address(device);
+    if (device.pci == PciAddress{})
+        device.pci.reset();  // the host bridge: the driver does not know
+    device.uuid = reported_uuid(device);
+    // Drivers disagree on a device's name and UUID, but not on its address.
+    if (device.pci) {
+        device.key = device.pci->text();
+    } else if (kinds == CL_DEVICE_TYPE_CPU) {
+        device.key = "cpu";
+    } else {
+        device.key = device.uuid.empty() ? device.name : device.uuid;
+    }
+    return device;
+}
+
+bool same_gpu(const RealDevice& one, const RealDevice& other) {
+    // The partitions of one card, such as NVIDIA's MIG, share its address but not its UUID.
+    return one.is_gpu && other.is_gpu && (one.pci || !one.uuid.empty()) && one.pci == other.pci &&
+           one.uuid == other.uuid;
 }
 
 }  // namespace clsplit::partition

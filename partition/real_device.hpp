@@ -40,6 +40,14 @@ struct RealDevice {
     // The same for one physical device in every process and under every driver, and different for
     // identical cards.
     std::string key;
+
+    unsigned compute_capability = 0;  // 75 for 7.5; zero outside NVIDIA's driver
 };
+
+// Asks the driver. `key` may still be that of an identical card, which survey() tells apart.
+RealDevice describe(const dispatch::Vendor& vendor, cl_device_id id);
+
+// Whether one driver's two entries are the same GPU, as old AMD drivers list it for each monitor.
+bool same_gpu(const RealDevice& one, const RealDevice& other);
 
 }  // namespace clsplit::partition

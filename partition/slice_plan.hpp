@@ -29,4 +29,7 @@ struct DevicePlan {
 
 DevicePlan plan_slices(const RealDevice& device, const config::Limits& limits);
 
+// The whole units that `size` comes to on a device of `total`: the nearest, and at least one.
+unsigned whole_units(const config::Units& size, unsigned total);
+
 }  // namespace clsplit::partition

@@ -9,4 +9,8 @@ namespace clsplit::registry {
 // Copies of clsplit may be among them.
 std::vector<std::filesystem::path> find_drivers();
 
+// Leaves `drivers` in the environment, for find_drivers() to give in this process's descendants
+// once their loader is shown nothing but clsplit.
+void hand_down_drivers(const std::vector<std::filesystem::path>& drivers);
+
 }  // namespace clsplit::registry

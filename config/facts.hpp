@@ -1,0 +1,34 @@
+// What rules are matched against. Unknown facts are empty.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace clsplit::config {
+
+// What a [[device]] rule can match.
+struct DeviceFacts {
+    std::string name{};
+    std::string pci{};
+    std::string uuid{};
+};
+
+// What an [[app]] rule can match, and what else is known of the program.
+struct ProgramFacts {
+    std::string executable{};  // the whole path
+    std::string boinc_project{};
+    std::string boinc_app{};
+    std::string invocation{};  // the name it was started by, such as a link's
+    // rsc_fpops_bound / rsc_fpops_est: about how many times slower than estimated a BOINC task may
+    // run before the client aborts it.
+    std::optional<double> boinc_bearable_slowdown{};
+};
+
+// The facts of this process's program.
+ProgramFacts this_program();
+
+// Adds what BOINC's init_data.xml says. That file holds the account key, so nothing else of it is
+// kept, and nothing of it is ever reported.
+void add_boinc_facts(ProgramFacts& program, std::string init_data);
+
+}  // namespace clsplit::config

@@ -1,0 +1,40 @@
+// The one table of options. The file, the flags, the help, `check` and `set` are all read from it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "config/limits.hpp"
+
+namespace clsplit::config {
+
+// Everything that options can set.
+struct Choices {
+    Limits limits;
+    bool keep_platform_name = false;
+};
+
+struct Option {
+    enum class Kind {
+        live,   // changes in running programs
+        fixed,  // settled when a program starts
+        global  // fixed, and the same for every device and program: in no rule, and not a flag
+    };
+
+    std::string_view key;
+    Kind kind;
+    std::string_view help;
+    void (*read)(std::string_view text, Choices& into);  // throws Error
+    std::string (*show)(const Choices& choices);
+
+    std::string flag() const;  // --compute-units
+};
+
+std::span<const Option> options();
+std::vector<std::string> option_keys();
+
+// Null when there is none.
+const Option* find_option(std::string_view key);
+
+}  // namespace clsplit::config

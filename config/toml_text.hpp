@@ -1,0 +1,26 @@
+// A configuration file as lines of text: explaining what the TOML parser refuses, and editing.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "config/error.hpp"
+
+namespace clsplit::config {
+
+// Throws Error for text that the parser would explain badly, or recurse on too deeply.
+void refuse_unparsable(std::string_view text, const std::string& file_name);
+
+// The parser's complaint, with advice drawn from the line that it is about.
+Error syntax_error(std::string_view text, std::string_view complaint, const Position& position);
+
+// The byte at a line and a column, which count from 1, in letters and after any byte-order mark.
+std::size_t offset_of(std::string_view text, unsigned line, unsigned column);
+
+// A value that an option has accepted, as TOML.
+std::string toml_literal(std::string_view value);
+
+// `text` with `line` after line number `after`, or for 0 ahead of the rules and their comments.
+std::string with_top_level_line(std::string_view text, const std::string& line, unsigned after);
+
+}  // namespace clsplit::config

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+namespace clsplit::os {
+
+// Where clsplit's configuration lives, for the machine and for this user. Neither need exist.
+std::filesystem::path system_config_folder();
+std::filesystem::path user_config_folder();
+
+// A temporary folder that only this user can write, the same one each time. It is made if need be.
+// Throws std::system_error.
+std::filesystem::path private_temporary_folder();
+
+}  // namespace clsplit::os

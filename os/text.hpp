@@ -1,0 +1,27 @@
+// Small operations on UTF-8 text that do not depend on the program's locale.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clsplit::os {
+
+std::string_view trimmed(std::string_view text);
+
+// Only A to Z change.
+std::string lowered(std::string_view text);
+
+// Empty parts included: there is always one more part than there are separators.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+// At most six significant digits, and no trailing zeros.
+std::string number_text(double number);
+
+// Sixteen hex digits that can stand for `text` in a file's name; the same in every build.
+std::string short_hash(std::string_view text);
+
+}  // namespace clsplit::os
