@@ -1,0 +1,28 @@
+# The programs that bench.py runs. All land beside the command, so a copy of bin/ and lib/ is whole.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    return()
+endif()
+
+find_library(BENCH_LOADER OpenCL REQUIRED)
+add_executable(bench_opencl
+    main.cpp session.cpp workload.cpp load.cpp overlap.cpp build.cpp costs.cpp)
+target_link_libraries(bench_opencl PRIVATE clsplit_base ${BENCH_LOADER})
+
+add_library(bench_null_vendor MODULE null_vendor.cpp)
+target_link_libraries(bench_null_vendor PRIVATE clsplit_base)
+set_target_properties(bench_null_vendor PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_custom_target(bench DEPENDS bench_opencl bench_null_vendor)
+
+find_path(BENCH_GLES_HEADERS GLES3/gl3.h)
+find_library(BENCH_EGL EGL)
+find_library(BENCH_GLES GLESv2)
+if(BENCH_GLES_HEADERS AND BENCH_EGL AND BENCH_GLES)
+    add_executable(bench_frames frames.cpp)
+    target_include_directories(bench_frames SYSTEM PRIVATE ${BENCH_GLES_HEADERS})
+    target_link_libraries(bench_frames PRIVATE clsplit_base ${BENCH_EGL} ${BENCH_GLES})
+    add_dependencies(bench bench_frames)
+else()
+    message(STATUS "No EGL or OpenGL ES: the benchmarks that draw frames are left out")
+endif()
