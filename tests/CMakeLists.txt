@@ -1,7 +1,31 @@
 find_package(Catch2 REQUIRED)
 
+# Catch2 itself, and with a main() that only runs the test cases.
+add_library(test_catch STATIC support/session.cpp)
+target_link_libraries(test_catch PUBLIC clsplit_base Catch2::Catch2)
 add_library(test_main STATIC support/main.cpp)
-target_link_libraries(test_main PUBLIC clsplit_base Catch2::Catch2)
+target_link_libraries(test_main PUBLIC test_catch)
+
+if(NOT WIN32)
+    # OpenCL through the real loader, child processes, and private sets of drivers. No Catch2.
+    find_library(OPENCL_LOADER NAMES OpenCL libOpenCL.so.1 REQUIRED)
+    add_library(test_support STATIC
+                support/cl.cpp support/drivers.cpp support/process.cpp support/sandbox.cpp)
+    target_link_libraries(test_support PUBLIC clsplit_os ${OPENCL_LOADER})
+
+    # For a program whose main() calls run_suite().
+    add_library(test_suite STATIC support/suite.cpp)
+    target_link_libraries(test_suite PUBLIC test_support test_catch)
+endif()
+
+# Adds the test NAME.DRIVER for each driver given, to run TARGET's suite on it.
+function(clsplit_suite_tests name target)
+    foreach(driver ${ARGN})
+        add_test(NAME ${name}.${driver} COMMAND ${target})
+        set_tests_properties(${name}.${driver} PROPERTIES SKIP_RETURN_CODE 77
+                             ENVIRONMENT CLSPLIT_TEST_DRIVER=${driver})
+    endforeach()
+endfunction()
 
 # Code that needs no driver.
 clsplit_sources(unit_sources ${CMAKE_CURRENT_SOURCE_DIR}/unit)

@@ -1,6 +1,5 @@
-#define CATCH_CONFIG_RUNNER
-#include "tests/support/catch.hpp"
+#include "tests/support/session.hpp"
 
 int main(int argc, char** argv) {
-    return Catch::Session().run(argc, argv);
+    return clsplit::test::run_catch(argc, argv);
 }
