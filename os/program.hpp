@@ -1,6 +1,7 @@
 // The program that this process runs.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -12,6 +13,11 @@ std::filesystem::path program_path();
 
 // As it was typed, which may be a link's name.
 std::string program_invocation();
+
+std::uint32_t process_id();
+
+// The name of another process's program. Empty when the system does not tell.
+std::string process_name(std::uint32_t id);
 
 // Becomes `command`, found on PATH, with this process's environment. Throws std::system_error.
 [[noreturn]] void become(std::span<const std::string> command);

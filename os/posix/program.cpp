@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <vector>
 
 namespace clsplit::os {
@@ -14,6 +15,16 @@ std::filesystem::path program_path() {
 
 std::string program_invocation() {
     return program_invocation_name;
+}
+
+std::uint32_t process_id() {
+    return static_cast<std::uint32_t>(getpid());
+}
+
+std::string process_name(std::uint32_t id) {
+    std::string name;
+    std::getline(std::ifstream("/proc/" + std::to_string(id) + "/comm"), name);
+    return name;
 }
 
 void become(std::span<const std::string> command) {

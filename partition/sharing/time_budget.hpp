@@ -15,8 +15,8 @@ public:
 
     TimeBudget(Time now, config::Share share) : settled_(now), share_(share) {}
 
-    // Applies from the last call on, so that a burst in flight keeps what it has earned.
-    void set_share(config::Share share) { share_ = share; }
+    config::Share share() const { return share_; }
+    void set_share(Time now, config::Share share);
 
     // Cuts the debt to what `span` repays.
     void forgive_beyond(Duration span);
@@ -24,16 +24,23 @@ public:
     // When the next burst may start; `now` if it may already.
     Time ready_at(Time now);
 
+    // The slice has work but must wait: keep up to `credit` for it, until it is charged or idle.
+    void wait(Duration credit = waiting_credit) { credit_ = credit; }
+    void idle() { credit_ = idle_credit; }
+
     void charge(Time now, Time submitted, Duration cost);
 
 private:
-    double earnings_until(Time now);
-    void add(double nanoseconds);
+    double share_of(Duration span) const;
+    void settle(Time now);
+    double add(double nanoseconds);
 
     Time settled_;
     config::Share share_;
-    double balance_ = 0;  // nanoseconds of device time
-    bool waiting_ = false;
+    Duration credit_ = idle_credit;
+    // Both in nanoseconds of device time.
+    double balance_ = 0;
+    double spilled_ = 0;  // earned past the credit since the last charge
 };
 
 }  // namespace clsplit::partition

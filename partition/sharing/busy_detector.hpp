@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+
+#include "os/clock.hpp"
+
+namespace clsplit::partition {
+
+// Tells from late bursts whether another program is using the GPU: a burst that has to wait for
+// someone's frame ends milliseconds after it should. One late burst proves nothing, since the
+// system stalls now and then.
+class BusyDetector {
+public:
+    void record(Time now, Duration device_time, Duration lateness);
+    bool busy() const { return busy_; }
+
+private:
+    struct Tally {
+        Time since;
+        unsigned bursts = 0;
+        unsigned late = 0;
+        Duration worked{};
+        Duration lost{};
+    };
+
+    // Covers `span`, or longer where that holds fewer than `bursts`.
+    Tally recent(Time now, Duration span, unsigned bursts) const;
+
+    std::deque<Tally> tallies_;  // newest first
+    bool busy_ = false;
+};
+
+}  // namespace clsplit::partition

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "config/live_settings.hpp"
+
+namespace clsplit::partition {
+
+// What is looked after on the process's one housekeeping thread.
+class Housekept {
+public:
+    // Returns whether the program is computing. Rounds come four times a second while any is, and
+    // else once.
+    virtual bool tend(const config::Settings& settings) = 0;
+
+protected:
+    ~Housekept() = default;
+};
+
+// From now on only the housekeeping thread may touch `settings`.
+void start_housekeeping(Housekept& member, config::LiveSettings& settings);
+
+// Waits for a round in progress.
+void stop_housekeeping(Housekept& member);
+
+// No round runs once the process is exiting. Exit handlers run last first, so call this again
+// after loading a library that rounds call into, to stop before its own handlers run.
+void end_housekeeping_at_exit();
+
+}  // namespace clsplit::partition

@@ -1,0 +1,80 @@
+// Records as they lie in a shared file, where any byte may be torn, stale or garbage.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace clsplit::partition {
+
+// FNV-1a, which unlike std::hash is the same in every build.
+inline std::uint64_t fingerprint(std::span<const std::byte> bytes) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const auto byte : bytes) hash = (hash ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3;
+    return hash;
+}
+
+inline std::uint64_t fingerprint(std::string_view text) {
+    return fingerprint(std::as_bytes(std::span(text)));
+}
+
+// Every version of clsplit starts a record with these two. Raise the version with any change to
+// Claim or Report.
+struct Stamp {
+    std::uint32_t magic = 0x70736c63;  // "clsp"
+    std::uint32_t version = 1;
+    bool operator==(const Stamp&) const = default;
+};
+
+// `Record` has fixed-width members and no padding, so that 32-bit programs read it alike.
+template <class Record>
+struct Sealed {
+    Stamp stamp;
+    std::uint64_t checksum = 0;
+    Record record;
+
+    static Sealed of(const Record& record) { return {{}, checksum_of(record), record}; }
+
+    static std::optional<Record> open(std::span<const std::byte> bytes) {
+        Sealed sealed;
+        if (bytes.size() < sizeof sealed) return std::nullopt;
+        std::memcpy(&sealed, bytes.data(), sizeof sealed);
+        if (sealed.stamp != Stamp{} || sealed.checksum != checksum_of(sealed.record)) return {};
+        return sealed.record;
+    }
+
+    std::span<const std::byte> bytes() const { return std::as_bytes(std::span(this, 1)); }
+
+private:
+    static std::uint64_t checksum_of(const Record& record) {
+        return fingerprint(std::as_bytes(std::span(&record, 1)));
+    }
+};
+
+template <std::size_t Size>
+class FixedText {
+public:
+    FixedText& operator=(std::string_view text) {
+        bytes_ = {};
+        text.copy(bytes_.data(), Size);
+        return *this;
+    }
+
+    // Without control characters, since it came from another user and goes to a terminal.
+    std::string text() const {
+        std::string text(bytes_.begin(), std::ranges::find(bytes_, '\0'));
+        std::ranges::replace_if(
+            text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+        return text;
+    }
+
+private:
+    std::array<char, Size> bytes_{};
+};
+
+}  // namespace clsplit::partition

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "partition/sharing/board.hpp"
+#include "partition/sharing/time_budget.hpp"
+
+namespace clsplit::partition {
+
+// The limits on time that are in force at this moment.
+struct Terms {
+    config::Share time;
+    std::uint64_t budget = 0;  // names the budget; 0 for one of its own
+    bool exclusive = true;     // one burst in flight on the device, as against side by side
+    bool yields = false;       // has `busy_time`
+
+    // What the thermostat leaves to all programs with this target together.
+    float max_temperature = 0;  // 0 when unset
+    config::Share cool;
+    float thermostat_level = 1;
+};
+
+// Decides when a slice may start a burst. Others affect only the size of its part and the order of
+// turns: it is held to that part by a budget of its own, so nothing they write can lift a limit.
+// While it is alone it keeps the device between bursts, and request() and end() touch no file.
+// For one thread at a time; the calls are those of Governor.
+class Turns {
+public:
+    explicit Turns(Board& board) : board_(board) {}
+
+    const Terms& terms() const { return terms_; }
+    void set_terms(Time now, const Terms& terms);
+    void forgive_beyond(Duration span) { budget_.forgive_beyond(span); }
+
+    Time request(Time now, Duration expected);
+    Time keep(Time now);
+    void end(Time now, Time submitted, Duration device_time, Duration charge);
+    void withdraw();
+
+    config::Share part() const { return budget_.share(); }
+    bool active(Time now) const { return now < claim_.active_until; }
+    // Those that have been active lately, as last seen.
+    std::span<const Peer> peers() const { return peers_; }
+
+private:
+    void look(Time now);
+    config::Share present_part(Time now);
+    std::optional<Time> device_taken(Time now) const;
+    std::optional<Time> others_first(Time now) const;
+    Time refuse(Time now, Time ready, Time ask_again);
+    void hold(Time now);
+    void post(Time now);
+
+    Board& board_;
+    Terms terms_;
+    TimeBudget budget_{Time{}, config::Share{}};
+    Claim claim_;
+    std::vector<Peer> peers_;
+    std::vector<double> demands_;  // scratch
+    Time looked_;
+    Time turn_began_;
+    Time hungry_until_;
+    double usage_ = 0;  // a moving average, as of usage_time_
+    Time usage_time_;
+};
+
+}  // namespace clsplit::partition
