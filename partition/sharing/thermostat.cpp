@@ -25,8 +25,8 @@ config::Share Thermostat::steer(Time now, config::Celsius reading, config::Celsi
     const double push = share_per_degree * room;
     // While the GPU is cool the level stays low enough that the share falls ahead of the limit.
     const double highest = std::clamp(ceiling.fraction - push, 0.0, ceiling.fraction);
-    // Too hot is worse than too cool, so degrees past the limit count three times.
-    const double error = room + 2 * std::min(room + margin_degrees, 0.0);
+    // Too hot is worse than too cool, so degrees past the limit count five times.
+    const double error = room + 4 * std::min(room + margin_degrees, 0.0);
     level_ = std::clamp(level_ + share_per_degree_second * error * seconds, 0.0, highest);
     holding_back_ = level_ < highest || room < 0;
     return {holding_back_ ? std::clamp(level_ + push, least_share, 1.0) : 1};

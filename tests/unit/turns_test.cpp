@@ -14,7 +14,7 @@ TEST_CASE("a program alone gets its share, whatever the length of its bursts", "
     Lab lab;
     lab.add(time, burst).pause = 1us;
     const Duration span = scaled(burst, (burst < 1ms ? 1000 : 4) / time);
-    lab.run(scaled(burst, 0.5 / time));
+    lab.run(50ms + scaled(burst, 0.5 / time));
     CHECK(lab.run(span)[0] == Approx(time).margin(0.005));
 }
 
