@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace clsplit::config {
 
@@ -11,6 +12,7 @@ struct DeviceFacts {
     std::string name{};
     std::string pci{};
     std::string uuid{};
+    std::vector<std::string> other_names{};  // its names and UUIDs under other drivers
 };
 
 // What an [[app]] rule can match, and what else is known of the program.

@@ -56,4 +56,9 @@ struct Limits {
     bool slices_resized = false;
 };
 
+// Zero when off.
+inline Duration burst_in_force(const Limits& limits, bool is_gpu) {
+    return limits.burst.value_or(std::chrono::microseconds(is_gpu ? 500 : 0));
+}
+
 }  // namespace clsplit::config

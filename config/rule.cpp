@@ -12,7 +12,9 @@ bool fits_device(std::string_view pattern, const DeviceFacts& device) {
     const auto fits_as = [&](const std::string& prefix, const std::string& fact) {
         return !fact.empty() && fits(pattern, prefix + fact);
     };
-    return fits_as("", device.name) || fits_as("", device.pci) || fits_as("0000", device.pci) ||
+    const auto fits_other = [&](const std::string& name) { return fits_as("", name); };
+    return std::ranges::any_of(device.other_names, fits_other) || fits_as("", device.name) ||
+           fits_as("", device.pci) || fits_as("0000", device.pci) ||
            (device.pci.starts_with("0000:") && fits_as("", device.pci.substr(5))) ||
            fits_as("", device.uuid) ||
            (pattern.size() > device.uuid.size() && fits_as("GPU-", device.uuid));

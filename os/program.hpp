@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -18,6 +20,13 @@ std::uint32_t process_id();
 
 // The name of another process's program. Empty when the system does not tell.
 std::string process_name(std::uint32_t id);
+
+// The file that become() would run for `name`, with links resolved. Empty when there is none.
+std::filesystem::path find_program(const std::string& name);
+
+// Runs `body` where the drivers that it loads can leave no variable, open file or signal setting
+// behind. Nothing when it crashes. For a process with one thread.
+std::optional<int> run_apart(const std::function<int()>& body);
 
 // Becomes `command`, found on PATH, with this process's environment. Throws std::system_error.
 [[noreturn]] void become(std::span<const std::string> command);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "config/limits.hpp"
 #include "dispatch/vendor.hpp"
@@ -42,6 +43,8 @@ struct RealDevice {
     std::string key;
 
     unsigned compute_capability = 0;  // 75 for 7.5; zero outside NVIDIA's driver
+    // Its names and UUIDs under other drivers, so that a rule holds whichever a program takes.
+    std::vector<std::string> other_names{};
 };
 
 // Asks the driver. `key` may still be that of an identical card, which survey() tells apart.

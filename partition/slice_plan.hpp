@@ -24,6 +24,7 @@ struct DevicePlan {
     std::vector<SlicePlan> slices;  // at least one, even when there are errors
     std::vector<std::string> notices;
     // What stops `run` and `check`. Inside a program `slices` holds the nearest safe thing.
+    // Each starts with the key at fault, and ends with "; " and a suggestion.
     std::vector<std::string> errors;
 };
 

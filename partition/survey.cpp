@@ -7,13 +7,9 @@
 #include "partition/mask.hpp"
 
 namespace clsplit::partition {
+namespace {
 
-config::DeviceFacts facts_of(const RealDevice& device) {
-    return {device.name, device.pci ? device.pci->text() : "", device.uuid};
-}
-
-SurveyedPlatform survey_platform(const dispatch::Vendor& vendor, const config::Settings& settings,
-                                 const config::ProgramFacts& program) {
+SurveyedPlatform each_device_once(const dispatch::Vendor& vendor) {
     SurveyedPlatform platform{&vendor, {}};
     std::map<std::string, unsigned> with_key;
     for (cl_device_id id : vendor.devices()) {
@@ -27,26 +23,59 @@ SurveyedPlatform survey_platform(const dispatch::Vendor& vendor, const config::S
         // Only the driver's order is left to tell these apart.
         if (const unsigned nth = ++with_key[real.key]; nth > 1)
             real.key += " #" + std::to_string(nth);
-
-        config::Limits limits = settings.limits_for(facts_of(real), program);
-        DevicePlan plan = plan_slices(real, limits);
-        platform.devices.push_back({std::move(real), std::move(limits), std::move(plan), {}});
+        platform.devices.push_back({std::move(real), {}, {}, {}});
     }
     return platform;
+}
+
+// Tells `device` what another driver knows of it, if `other` is the same GPU.
+void learn_from(RealDevice& device, const RealDevice& other) {
+    if (device.vendor == other.vendor || !device.is_gpu || !other.is_gpu) return;
+    if (!device.pci && other.pci && !device.uuid.empty() && device.uuid == other.uuid) {
+        device.pci = other.pci;
+        device.key = other.key;
+    }
+    if (device.key != other.key && (device.uuid.empty() || device.uuid != other.uuid)) return;
+    device.other_names.push_back(other.name);
+    device.other_names.push_back(other.uuid);
+}
+
+}  // namespace
+
+config::DeviceFacts facts_of(const RealDevice& device) {
+    return {device.name, device.pci ? device.pci->text() : "", device.uuid, device.other_names};
+}
+
+std::vector<SurveyedPlatform> survey_vendors(std::span<const dispatch::Vendor* const> vendors,
+                                             const config::Settings& settings,
+                                             const config::ProgramFacts& program) {
+    std::vector<SurveyedPlatform> platforms;
+    std::vector<SurveyedDevice*> devices;
+    for (const dispatch::Vendor* vendor : vendors) platforms.push_back(each_device_once(*vendor));
+    for (SurveyedPlatform& platform : platforms) {
+        for (SurveyedDevice& device : platform.devices) devices.push_back(&device);
+    }
+    for (SurveyedDevice* device : devices) {
+        for (const SurveyedDevice* other : devices) learn_from(device->real, other->real);
+        device->limits = settings.limits_for(facts_of(device->real), program);
+        device->plan = plan_slices(device->real, device->limits);
+    }
+    return platforms;
 }
 
 Survey survey(std::span<const std::filesystem::path> drivers, const config::Settings& settings,
               const config::ProgramFacts& program) {
     apply_masks(settings, program);
     Survey found;
+    std::vector<const dispatch::Vendor*> vendors;
     for (const std::filesystem::path& driver : drivers) {
         try {
-            for (const dispatch::Vendor* vendor : dispatch::load_vendor(driver))
-                found.platforms.push_back(survey_platform(*vendor, settings, program));
+            std::ranges::copy(dispatch::load_vendor(driver), std::back_inserter(vendors));
         } catch (const std::runtime_error& error) {
             found.faults.push_back("cannot load " + os::text_of(driver) + ": " + error.what());
         }
     }
+    found.platforms = survey_vendors(vendors, settings, program);
     return found;
 }
 

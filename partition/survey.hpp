@@ -33,9 +33,10 @@ struct Survey {
 Survey survey(std::span<const std::filesystem::path> drivers, const config::Settings& settings,
               const config::ProgramFacts& program);
 
-// The same for one platform of a driver that is loaded.
-SurveyedPlatform survey_platform(const dispatch::Vendor& vendor, const config::Settings& settings,
-                                 const config::ProgramFacts& program);
+// The same for drivers that are loaded.
+std::vector<SurveyedPlatform> survey_vendors(std::span<const dispatch::Vendor* const> vendors,
+                                             const config::Settings& settings,
+                                             const config::ProgramFacts& program);
 
 // What [[device]] rules match against.
 config::DeviceFacts facts_of(const RealDevice& device);

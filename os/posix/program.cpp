@@ -1,10 +1,15 @@
 #include "os/program.hpp"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <fstream>
 #include <vector>
+
+#include "os/environment.hpp"
+#include "os/text.hpp"
 
 namespace clsplit::os {
 
@@ -25,6 +30,28 @@ std::string process_name(std::uint32_t id) {
     std::string name;
     std::getline(std::ifstream("/proc/" + std::to_string(id) + "/comm"), name);
     return name;
+}
+
+std::filesystem::path find_program(const std::string& name) {
+    std::error_code ignored;
+    if (name.find('/') != std::string::npos) return std::filesystem::canonical(name, ignored);
+    const std::string folders = variable("PATH").value_or("/bin:/usr/bin");
+    for (const std::filesystem::path folder : split(folders, ':')) {
+        if (is_regular_file(folder / name, ignored) && access((folder / name).c_str(), X_OK) == 0)
+            return canonical(folder / name, ignored);
+    }
+    return {};
+}
+
+std::optional<int> run_apart(const std::function<int()>& body) {
+    // A caller that ignores SIGCHLD passes that on, and there would be no status to wait for.
+    const auto inherited = std::signal(SIGCHLD, SIG_DFL);
+    const pid_t child = fork();
+    if (child == 0) [&]() noexcept { _exit(body()); }();
+    int status = 0;
+    const bool ended = child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status);
+    std::signal(SIGCHLD, inherited);
+    return ended ? std::optional(WEXITSTATUS(status)) : std::nullopt;
 }
 
 void become(std::span<const std::string> command) {

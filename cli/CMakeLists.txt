@@ -1,0 +1,34 @@
+find_path(CLI11_HEADERS CLI/CLI.hpp REQUIRED)
+find_path(JSON_HEADERS nlohmann/json.hpp REQUIRED)
+
+clsplit_sources(cli_sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_executable(clsplit_cli ${cli_sources})
+set_target_properties(clsplit_cli PROPERTIES OUTPUT_NAME clsplit)
+target_include_directories(clsplit_cli SYSTEM PRIVATE ${CLI11_HEADERS} ${JSON_HEADERS})
+target_link_libraries(clsplit_cli PRIVATE clsplit_partition clsplit_registry)
+if(TARGET clsplit_icd)
+    add_dependencies(clsplit_cli clsplit_icd)
+endif()
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(installation.cpp PROPERTIES
+                            COMPILE_DEFINITIONS CLSPLIT_BIN_TO_LIB="${bin_to_lib}")
+
+install(TARGETS clsplit_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+
+# The folder that `run` shows a loader. It holds an absolute path, so it is written once for the
+# build tree and again when the prefix is known. An archive has no prefix, and goes without.
+if(NOT WIN32)
+    file(GENERATE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/clsplit/vendors/clsplit.icd
+         CONTENT "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libclsplit.so\n")
+    string(CONFIGURE [[
+        if(NOT CMAKE_INSTALL_PREFIX MATCHES "_CPack_Packages")
+            get_filename_component(lib "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+            cmake_path(APPEND lib "@CMAKE_INSTALL_LIBDIR@")
+            set(icd "$ENV{DESTDIR}${lib}/clsplit/vendors/clsplit.icd")
+            file(INSTALL "@CMAKE_LIBRARY_OUTPUT_DIRECTORY@/clsplit/vendors"
+                 DESTINATION "${lib}/clsplit")
+            file(WRITE "${icd}" "${lib}/libclsplit.so\n")
+        endif()]] install_vendors @ONLY)
+    install(CODE "${install_vendors}")
+endif()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+// In the order of the help.
+// clang-format off
+#define CLSPLIT_COMMANDS(COMMAND) \
+    COMMAND(run) \
+    COMMAND(list) \
+    COMMAND(check) \
+    COMMAND(set) \
+    /* end */
+// clang-format on
+
+namespace clsplit::cli {
+
+#define CLSPLIT_DECLARE_COMMAND(name) Command name##_command();
+CLSPLIT_COMMANDS(CLSPLIT_DECLARE_COMMAND)
+#undef CLSPLIT_DECLARE_COMMAND
+
+}  // namespace clsplit::cli
