@@ -1,23 +1,203 @@
 #include "partition/twins/twins.hpp"
 
+#include <map>
+
+#include "os/environment.hpp"
+#include "os/log.hpp"
+#include "partition/twins/ptx/proof.hpp"
+#include "partition/twins/source/proof.hpp"
+#include "partition/twins/source/recipe.hpp"
+#include "partition/twins/source/twin.hpp"
+
 namespace clsplit::partition {
+namespace {
 
-struct ProgramTwins::State {};
+bool cuts_from_source(const RealDevice& device) {
+    return !device.nvidia_driver || os::variable("CLSPLIT_TWINS") == "source";
+}
 
-ProgramTwins::ProgramTwins(const dispatch::Vendor&, cl_context, cl_program) {}
+// Without a twin, kernels run whole: nothing here is worth failing the program's own call for.
+template <class Step>
+void without_failing(Step step) {
+    try {
+        step();
+    } catch (const std::exception& error) {
+        os::log(std::string("no twin is kept for a program: ") + error.what());
+    }
+}
+
+}  // namespace
+
+// The twins of one build on one device. PTX serves for pinning even where source serves for
+// cutting.
+struct TwinsOfBuild {
+    TwinsOfBuild(const Workshop& place, cl_program program, const std::string& options)
+        : workshop(place),
+          cut([=, this] { return ptx::TwinProgram(workshop, program, options, ptx::Form::cut); }),
+          pinned([=, this] {
+              return ptx::TwinProgram(workshop, program, options, ptx::Form::pinned);
+          }) {}
+
+    std::unique_ptr<KernelTwin> twin_of(const std::string& name, std::optional<UnitRange> pin) {
+        if (pin) {
+            if (!workshop.real.nvidia_driver) throw NoTwin("only NVIDIA's driver can pin kernels");
+            const ptx::SmRange sms = ptx::prove_pinning(workshop, *pin);
+            return pinned.get().twin_of(name, sms);
+        }
+        if (!from_source) {
+            ptx::prove_cutting(workshop);
+            return cut.get().twin_of(name);
+        }
+        const auto id_limit = source::proven_id_limit(workshop);
+        const source::TwinProgram& twin = from_source->get();
+        return source::twin_in(workshop, twin.program.get(), name, twin.facts, id_limit);
+    }
+
+    Workshop workshop;
+    Lazy<ptx::TwinProgram> cut;
+    Lazy<ptx::TwinProgram> pinned;
+    source::Recipe from_source;
+    bool may_cut = false;
+};
+
+struct ProgramTwins::State {
+    State(cl_context its_context, cl_program its_program)
+        : context(its_context), program(its_program) {}
+
+    // Replaces what is known of each target's build. `recipe_for` gives its source twin.
+    template <class RecipeFor>
+    void record(std::span<const TwinTarget> targets, std::string_view options,
+                RecipeFor recipe_for) {
+        for (const TwinTarget& target : targets) {
+            without_failing([&] {
+                set_build(target.id, nullptr);
+                const auto build = std::make_shared<TwinsOfBuild>(
+                    Workshop{*target.real, context, target.id}, program, std::string(options));
+                build->may_cut = target.may_cut;
+                if (source::known_to_miscompile(*target.real)) {
+                    build->from_source = source::impossible("this driver miscompiles twins");
+                } else if (cuts_from_source(*target.real)) {
+                    build->from_source = recipe_for(build->workshop, target.may_cut);
+                }
+                set_build(target.id, build);
+            });
+        }
+    }
+
+    // The source twin of a program that has no source.
+    source::Recipe cached(const Workshop& workshop,
+                          std::optional<std::string> build_options) const {
+        const auto binary = binaries.find(&workshop.real);
+        if (binary == binaries.end()) {
+            return source::impossible("its program has no source, as one from SPIR-V has none");
+        }
+        return source::from_cache(workshop, binary->second, std::move(build_options));
+    }
+
+    void set_build(cl_device_id device, std::shared_ptr<TwinsOfBuild> build) {
+        const std::lock_guard lock(mutex);
+        builds[device].swap(build);
+    }
+
+    std::shared_ptr<TwinsOfBuild> build_on(cl_device_id device) const {
+        const std::lock_guard lock(mutex);
+        const auto found = builds.find(device);
+        return found != builds.end() ? found->second : nullptr;
+    }
+
+    std::shared_ptr<TwinsOfBuild> build_to_cut_on(const RealDevice& device) const {
+        const std::lock_guard lock(mutex);
+        for (const auto& [id, build] : builds) {
+            if (build && &build->workshop.real == &device && build->may_cut) return build;
+        }
+        return nullptr;
+    }
+
+    cl_context context;
+    cl_program program;
+    // These two are set before any other thread knows the program.
+    SharedText text;
+    std::map<const RealDevice*, SharedText> binaries;
+
+    mutable std::mutex mutex;
+    std::map<cl_device_id, std::shared_ptr<TwinsOfBuild>> builds;
+};
+
+ProgramTwins::ProgramTwins(const dispatch::Vendor&, cl_context context, cl_program program)
+    : state_(std::make_unique<State>(context, program)) {}
+
 ProgramTwins::~ProgramTwins() = default;
 
-void ProgramTwins::made_from_source(std::string) {}
-void ProgramTwins::made_from_binary(const RealDevice&, std::span<const unsigned char>) {}
-void ProgramTwins::linked(std::span<const TwinTarget>, std::span<const ProgramTwins* const>,
-                          std::string_view) {}
-void ProgramTwins::built(std::span<const TwinTarget>, std::string_view) {}
-void ProgramTwins::compiled(std::span<const TwinTarget>, std::span<const Header>,
-                            std::string_view) {}
-void ProgramTwins::binary_read(const RealDevice&, std::span<const unsigned char>) {}
+void ProgramTwins::made_from_source(std::string source) {
+    without_failing([&] { state_->text = std::make_shared<const std::string>(std::move(source)); });
+}
 
-TwinOutcome ProgramTwins::twin_of(const TwinTarget&, const std::string&, std::optional<UnitRange>) {
-    return {nullptr, "this driver's kernels cannot be rewritten"};
+void ProgramTwins::made_from_binary(const RealDevice& device,
+                                    std::span<const unsigned char> binary) {
+    without_failing([&] {
+        if (!cuts_from_source(device) || source::known_to_miscompile(device)) return;
+        state_->binaries[&device] = std::make_shared<const std::string>(
+            reinterpret_cast<const char*>(binary.data()), binary.size());
+    });
+}
+
+void ProgramTwins::built(std::span<const TwinTarget> targets, std::string_view options) {
+    state_->record(targets, options, [&](const Workshop& workshop, bool may_cut) {
+        if (!state_->text) return state_->cached(workshop, std::string(options));
+        return source::from_source(workshop, {state_->text, {}, std::string(options), true},
+                                   may_cut);
+    });
+}
+
+void ProgramTwins::compiled(std::span<const TwinTarget> targets, std::span<const Header> headers,
+                            std::string_view options) {
+    state_->record(targets, options, [&](const Workshop& workshop, bool may_cut) {
+        if (!state_->text) return state_->cached(workshop, std::nullopt);
+        source::Compilation compilation{state_->text, {}, std::string(options), false};
+        for (const Header& header : headers) {
+            const SharedText& text = header.program->state_->text;
+            if (!text) return source::impossible("one of its headers has no source");
+            compilation.headers.push_back({std::string(header.name), text});
+        }
+        return source::from_source(workshop, std::move(compilation), may_cut);
+    });
+}
+
+void ProgramTwins::linked(std::span<const TwinTarget> targets,
+                          std::span<const ProgramTwins* const> inputs, std::string_view options) {
+    state_->record(targets, options, [&](const Workshop& workshop, bool) {
+        std::vector<source::Recipe> parts;
+        for (const ProgramTwins* input : inputs) {
+            const auto build = input->state_->build_on(workshop.device);
+            parts.push_back(build && build->from_source
+                                ? build->from_source
+                                : input->state_->cached(workshop, std::nullopt));
+        }
+        return source::from_link(workshop, std::move(parts), std::string(options));
+    });
+}
+
+void ProgramTwins::binary_read(const RealDevice& device, std::span<const unsigned char> binary) {
+    without_failing([&] {
+        const auto build = state_->build_to_cut_on(device);
+        if (!build || !build->from_source || binary.empty()) return;
+        source::keep_for(build->workshop,
+                         {reinterpret_cast<const char*>(binary.data()), binary.size()},
+                         build->from_source);
+    });
+}
+
+TwinOutcome ProgramTwins::twin_of(const TwinTarget& target, const std::string& kernel_name,
+                                  std::optional<UnitRange> pin) {
+    try {
+        // Some drivers make kernels from a binary that was never built.
+        if (!state_->build_on(target.id) && !state_->text) built({&target, 1}, "");
+        const auto build = state_->build_on(target.id);
+        if (!build) return {nullptr, "its program was not built for this device"};
+        return {build->twin_of(kernel_name, pin), ""};
+    } catch (const std::exception& error) {
+        return {nullptr, error.what()};
+    }
 }
 
 }  // namespace clsplit::partition

@@ -1,0 +1,60 @@
+// The structure of a PTX module, as views into its text.
+#pragma once
+
+#include <span>
+
+#include "partition/twins/ptx/tokens.hpp"
+
+namespace clsplit::partition::ptx {
+
+using Tokens = std::span<const Token>;
+
+bool holds(Tokens tokens, std::string_view text);
+
+// Splits at the commas that are outside all brackets.
+std::vector<Tokens> split_at_commas(Tokens tokens);
+
+struct Instruction {
+    bool guarded = false;  // by @predicate
+    std::string_view opcode;
+    Tokens modifiers;
+    Tokens operands;
+};
+
+// One name from a declaration of variables, registers or a parameter.
+struct Variable {
+    std::string_view name;
+    Tokens qualifiers;  // state space, type, alignment
+};
+
+struct Function {
+    std::string_view name;
+    bool is_kernel = false;
+    std::vector<Variable> parameters;
+    Tokens parameter_list;  // with its brackets; empty when they are left out
+    Tokens attributes;      // such as .reqntid
+    std::vector<Variable> variables;
+    std::vector<Instruction> instructions;
+    // What follows the body's opening declarations; null in a prototype.
+    const Token* code = nullptr;
+};
+
+// Throws NoTwin for text that it cannot place. The text must outlive it.
+class Module {
+public:
+    explicit Module(std::string_view text);
+    Module(const Module&) = delete;
+
+    std::string_view text;
+    int isa_version = 0;   // 63 for 6.3
+    int architecture = 0;  // 70 for sm_70
+    int address_bits = 32;
+    std::vector<Variable> variables;
+    std::vector<Function> functions;
+    std::vector<Tokens> metadata;  // sections in which the driver describes each kernel's arguments
+
+private:
+    std::vector<Token> tokens_;
+};
+
+}  // namespace clsplit::partition::ptx

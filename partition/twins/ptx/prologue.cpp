@@ -1,0 +1,200 @@
+#include "partition/twins/ptx/prologue.hpp"
+
+#include <cstddef>
+
+namespace clsplit::partition::ptx {
+namespace {
+
+// The text below writes $ for name_prefix and # for the width of an address.
+std::string expanded(std::string_view text, const Module& module) {
+    std::string result;
+    for (const char c : text) {
+        if (c == '$') {
+            result += name_prefix;
+        } else if (c == '#') {
+            result += std::to_string(module.address_bits);
+        } else {
+            result += c;
+        }
+    }
+    return result;
+}
+
+static_assert(offsetof(Piece, groups) == 4 && offsetof(Piece, count) == 16 &&
+              offsetof(Piece, lowest_sm) == 20 && offsetof(Piece, highest_sm) == 24 &&
+              offsetof(Piece, tickets_index) == 28 && offsetof(Piece, stagger) == 32 &&
+              sizeof(Tickets) == 8);
+
+constexpr std::string_view declarations = R"(
+	.reg .b32 %$grid<6>, %$place, %$a, %$b;
+	.reg .pred %$p;
+	ld.param.u32 %$grid3, [$piece+4];
+	ld.param.u32 %$grid4, [$piece+8];
+	ld.param.u32 %$grid5, [$piece+12];
+)";
+
+constexpr std::string_view place_by_number = R"(
+	mov.u32 %$place, %ctaid.x;
+)";
+
+// Each group of the launch draws exactly one ticket, so the last draw wraps the counter to zero. A
+// ticket below the piece's count is a group's work, whoever draws it: none can be lost. A group on
+// a forbidden SM holds its place, and so keeps further groups off that SM, until the work is all
+// drawn. It reads %smid afresh because preemption can move it.
+//
+// If another kernel holds the allowed SMs and waits for this one, nothing would ever be drawn. So
+// the sleepers open the piece to every SM: after some 15 ms when no group has reached an allowed
+// SM, else after several seconds without a draw, which long groups can also cause.
+constexpr std::string_view place_by_ticket = R"(
+	.reg .b32 %$count, %$drawn, %$open, %$seen, %$polls, %$start;
+	.reg .b# %$state, %$offset;
+	ld.param.u32 %$count, [$piece+16];
+	mov.u32 %$a, %tid.x;
+	mov.u32 %$b, %tid.y;
+	or.b32 %$a, %$a, %$b;
+	mov.u32 %$b, %tid.z;
+	or.b32 %$a, %$a, %$b;
+	setp.ne.u32 %$p, %$a, 0;
+	@%$p bra $share;
+
+	ld.param.u# %$state, [$tickets];
+	ld.param.u32 %$a, [$piece+28];
+	cvt.u#.u32 %$offset, %$a;
+	mad.lo.u# %$state, %$offset, 8, %$state;
+	mov.u32 %$seen, 0;
+	mov.u32 %$polls, 0;
+$poll:
+	mov.u32 %$a, %smid;
+	ld.param.u32 %$b, [$piece+20];
+	setp.ge.u32 %$p, %$a, %$b;
+	ld.param.u32 %$b, [$piece+24];
+	setp.le.and.u32 %$p, %$a, %$b, %$p;
+	@%$p bra $allowed;
+	ld.volatile.global.v2.u32 {%$drawn, %$open}, [%$state];
+	setp.ge.u32 %$p, %$drawn, %$count;
+	setp.ne.or.u32 %$p, %$open, 0, %$p;
+	@%$p bra $draw;
+	nanosleep.u32 2000;
+	add.u32 %$polls, %$polls, 1;
+	setp.eq.u32 %$p, %$drawn, %$seen;
+	selp.u32 %$polls, %$polls, 0, %$p;
+	mov.u32 %$seen, %$drawn;
+	setp.eq.u32 %$p, %$drawn, 0;
+	selp.u32 %$a, 6000, 3000000, %$p;
+	setp.lt.u32 %$p, %$polls, %$a;
+	@%$p bra $poll;
+	st.volatile.global.u32 [%$state+4], 1;
+	membar.gl;
+	bra $draw;
+
+$allowed:
+	ld.param.u32 %$b, [$piece+32];
+	setp.eq.u32 %$p, %$b, 0;
+	@%$p bra $draw;
+	mov.u32 %$a, %ctaid.x;
+	mul.lo.u32 %$b, %$b, %$a;
+	mov.u32 %$start, %clock;
+$stagger:
+	ld.volatile.global.u32 %$drawn, [%$state];
+	mov.u32 %$a, %clock;
+	sub.u32 %$a, %$a, %$start;
+	setp.lt.u32 %$p, %$a, %$b;
+	setp.lt.and.u32 %$p, %$drawn, %$count, %$p;
+	@%$p bra $stagger;
+
+$draw:
+	mov.u32 %$a, %nctaid.x;
+	sub.u32 %$a, %$a, 1;
+	atom.global.inc.u32 %$place, [%$state], %$a;
+	setp.eq.u32 %$p, %$place, %$a;
+	@%$p st.volatile.global.u32 [%$state+4], 0;
+	st.volatile.shared.u32 [%$slot], %$place;
+$share:
+	bar.sync 0;
+	ld.volatile.shared.u32 %$place, [%$slot];
+	setp.ge.u32 %$p, %$place, %$count;
+	@%$p ret;
+)";
+
+// A one-dimensional launch never reaches the divisions.
+constexpr std::string_view group_from_place = R"(
+	ld.param.u32 %$a, [$piece];
+	add.u32 %$grid0, %$a, %$place;
+	mov.u32 %$grid1, 0;
+	mov.u32 %$grid2, 0;
+	setp.lt.u32 %$p, %$grid0, %$grid3;
+	@%$p bra.uni $body;
+	div.u32 %$grid1, %$grid0, %$grid3;
+	mul.lo.u32 %$a, %$grid1, %$grid3;
+	sub.u32 %$grid0, %$grid0, %$a;
+	setp.lt.u32 %$p, %$grid1, %$grid4;
+	@%$p bra.uni $body;
+	div.u32 %$grid2, %$grid1, %$grid4;
+	mul.lo.u32 %$a, %$grid2, %$grid4;
+	sub.u32 %$grid1, %$grid1, %$a;
+$body:
+	)";
+
+// Code that puts the address of some of the kernel's own local memory in %slot. That memory has no
+// value yet, and borrowing it leaves room for a kernel that uses all there is.
+std::optional<std::string> borrowed_slot(const Module& module, const Function& kernel,
+                                         const Usage& usage) {
+    for (const Variable& parameter : kernel.parameters) {
+        if (!holds(parameter.qualifiers, ".shared")) continue;
+        return expanded("\tld.param.u# %$slot, [", module) + std::string(parameter.name) + "];\n";
+    }
+    for (const auto* list : {&kernel.variables, &module.variables}) {
+        for (const Variable& variable : *list) {
+            const bool declared_in_time = variable.name.data() < kernel.code->text.data();
+            if (!declared_in_time || !usage.shared_variables.contains(variable.name)) continue;
+            return expanded("\tmov.u# %$slot, ", module) + std::string(variable.name) + ";\n";
+        }
+    }
+    return std::nullopt;
+}
+
+std::string ticket_code(const Module& module, const Function& kernel, const Usage& usage) {
+    const std::string slot = expanded("\t.reg .b# %$slot;\n", module);
+    const std::string draw = expanded(place_by_ticket, module);
+    if (const auto borrowed = borrowed_slot(module, kernel, usage)) {
+        return slot + *borrowed + expanded("\tand.b# %$slot, %$slot, -4;\n", module) + draw +
+               "\tbar.sync 0;\n";
+    }
+    return slot + expanded("\t.shared .u32 $ticket;\n\tmov.u# %$slot, $ticket;\n", module) + draw;
+}
+
+}  // namespace
+
+std::string grid_register(std::size_t value) {
+    return '%' + std::string(name_prefix) + "grid" + std::to_string(value);
+}
+
+std::string grid_parameter(std::size_t value) {
+    return std::string(name_prefix) + "given" + std::to_string(value);
+}
+
+std::string kernel_parameters(const Module& module, Form form) {
+    std::string text = ".param .align 4 .b8 $piece[" + std::to_string(sizeof(Piece)) + "]";
+    if (form == Form::pinned) text += ",\n\t.param .u# .ptr .global .align 8 $tickets";
+    return expanded(text, module);
+}
+
+std::string kernel_prologue(const Module& module, const Function& kernel, const Usage& usage,
+                            Form form) {
+    return expanded(declarations, module) +
+           (form == Form::pinned ? ticket_code(module, kernel, usage)
+                                 : expanded(place_by_number, module)) +
+           expanded(group_from_place, module);
+}
+
+std::string helper_prologue(GridValues values) {
+    std::string text;
+    for (std::size_t value = 0; value < values.size(); ++value) {
+        if (!values[value]) continue;
+        text += ".reg .b32 " + grid_register(value) + ";\n\t";
+        text += "ld.param.u32 " + grid_register(value) + ", [" + grid_parameter(value) + "];\n\t";
+    }
+    return text;
+}
+
+}  // namespace clsplit::partition::ptx

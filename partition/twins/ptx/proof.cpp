@@ -1,0 +1,95 @@
+#include "partition/twins/ptx/proof.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "partition/twins/probe.hpp"
+
+namespace clsplit::partition::ptx {
+namespace {
+
+// Raise this when the rewrite changes, so that remembered verdicts lapse.
+constexpr std::string_view rewrite_edition = "PTX twins 1\n";
+
+constexpr std::size_t sm_id_limit = 2048;
+
+// Each group stays long enough for the others to spread over the whole GPU.
+constexpr std::string_view census_source = R"(
+__kernel void census(__global uchar* seen, uint limit) {
+    uint sm, start, now;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(start));
+    if (sm < limit) seen[sm] = 1;
+    do asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
+    while (now - start < 50000);
+}
+)";
+
+// A byte for each SM id, set where there is such an SM. The ids need not be contiguous.
+std::string take_census(const Workshop& workshop) {
+    const auto& vendor = workshop.vendor();
+    const auto program = workshop.built(workshop.from_source(census_source), "");
+    const auto kernel = workshop.kernel(program.get(), "census");
+    const auto buffer = workshop.zeroed_buffer(sm_id_limit);
+    const auto queue = workshop.queue();
+    cl_mem memory = buffer.get();
+    const cl_uint limit = sm_id_limit;
+    const std::size_t local = 256;
+    const std::size_t global = local * 16 * workshop.real.units;
+    const char* const act = "count its SMs";
+    require_success(vendor.clSetKernelArg(kernel.get(), 0, sizeof memory, &memory), act);
+    require_success(vendor.clSetKernelArg(kernel.get(), 1, sizeof limit, &limit), act);
+    require_success(vendor.clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &global,
+                                                  &local, 0, nullptr, nullptr),
+                    act);
+    std::string seen(sm_id_limit, '\0');
+    require_success(vendor.clEnqueueReadBuffer(queue.get(), memory, CL_TRUE, 0, seen.size(),
+                                               seen.data(), 0, nullptr, nullptr),
+                    act);
+    if (std::ranges::count(seen, 1) != static_cast<std::ptrdiff_t>(workshop.real.units)) {
+        throw NoTwin("a probe did not reach as many SMs as the GPU reports");
+    }
+    return seen;
+}
+
+SmRange sms_of(const std::string& census, UnitRange units) {
+    std::vector<unsigned> ids;
+    for (unsigned id = 0; id < census.size(); ++id) {
+        if (census[id] != 0) ids.push_back(id);
+    }
+    if (units.count == 0 || std::size_t{units.first} + units.count > ids.size()) {
+        throw NoTwin("the GPU does not have the SMs to pin it to");
+    }
+    return {ids[units.first], ids[units.first + units.count - 1], units.count};
+}
+
+bool passes_probe(const Workshop& workshop, Form form, SmRange sms) {
+    const Probe probe(workshop);
+    const TwinProgram twin(workshop, probe.original(), "", form);
+    const auto make_twin = [&](const std::string& name) { return twin.twin_of(name, sms); };
+    return probe.agrees(make_twin) && probe.agrees_on_high_ids(make_twin);
+}
+
+}  // namespace
+
+void prove_cutting(const Workshop& workshop) {
+    const auto verdict = remembered_verdict(workshop, rewrite_edition, [&] {
+        return std::string(passes_probe(workshop, Form::cut, {}) ? "passed" : "");
+    });
+    if (verdict.empty()) throw NoTwin("this driver failed the probe for PTX twins");
+}
+
+SmRange prove_pinning(const Workshop& workshop, UnitRange units) {
+    const RealDevice& gpu = workshop.real;
+    const auto subject =
+        std::string(rewrite_edition) + "pinned on " + gpu.key + ' ' + std::to_string(gpu.units);
+    const auto census = remembered_verdict(workshop, subject, [&] {
+        const auto seen = take_census(workshop);
+        const SmRange half = sms_of(seen, {gpu.units / 2, gpu.units - gpu.units / 2});
+        return passes_probe(workshop, Form::pinned, half) ? seen : "";
+    });
+    if (census.empty()) throw NoTwin("this driver failed the probe for pinning");
+    return sms_of(census, units);
+}
+
+}  // namespace clsplit::partition::ptx

@@ -1,0 +1,146 @@
+#include "partition/twins/ptx/twin.hpp"
+
+#include <algorithm>
+
+namespace clsplit::partition::ptx {
+namespace {
+
+// A grid holds under 2^31 groups along x, and a pinned piece needs room for its sleepers.
+constexpr std::uint64_t most_ptx_groups = (1U << 31) - (1U << 20);
+
+// The driver itself splits a grid that is longer than this along y or z.
+constexpr std::uint64_t most_unsplit_groups = 65535;
+
+class CutTwin : public KernelTwin {
+public:
+    CutTwin(const Workshop& workshop, OwnedKernel kernel, const TwinKernel& description)
+        : vendor_(workshop.vendor()),
+          kernel_(std::move(kernel)),
+          piece_argument_(description.own_arguments),
+          rules_(workshop.rules(kernel_.get(), description.facts)) {}
+
+    cl_kernel kernel() const override { return kernel_.get(); }
+
+    std::optional<std::string> refusal(Geometry& geometry) override {
+        Geometry filled = geometry;
+        if (auto reason = rules_.refusal(filled)) return reason;
+        if (filled.groups() > most_ptx_groups) return "it has too many work-groups";
+        for (std::size_t d = 1; d < 3; ++d) {
+            // Ids would wrap at other places than in the driver's own pieces.
+            if (group_counts(filled)[d] > most_unsplit_groups && !ids_below(filled, d, 1U << 31)) {
+                return "its ids are too large";
+            }
+        }
+        geometry = filled;
+        return std::nullopt;
+    }
+
+    cl_int enqueue(cl_command_queue queue, const Geometry& geometry, GroupRange groups,
+                   cl_event* event) override {
+        return launch(queue, geometry, piece_of(geometry, groups), groups.count, event);
+    }
+
+protected:
+    static Piece piece_of(const Geometry& geometry, GroupRange groups) {
+        Piece piece;
+        piece.first = static_cast<std::uint32_t>(groups.first);
+        piece.count = static_cast<std::uint32_t>(groups.count);
+        std::ranges::transform(group_counts(geometry), piece.groups.begin(),
+                               [](auto count) { return static_cast<std::uint32_t>(count); });
+        return piece;
+    }
+
+    cl_int launch(cl_command_queue queue, const Geometry& geometry, const Piece& piece,
+                  std::uint64_t groups, cl_event* event) const {
+        const cl_int error =
+            vendor_.clSetKernelArg(kernel(), piece_argument_, sizeof piece, &piece);
+        if (error != CL_SUCCESS) return error;
+        auto row = geometry.local;
+        row[0] *= static_cast<std::size_t>(groups);
+        return vendor_.clEnqueueNDRangeKernel(queue, kernel(), geometry.dimensions,
+                                              geometry.offset.data(), row.data(),
+                                              geometry.local.data(), 0, nullptr, event);
+    }
+
+    const Capacity& capacity() const { return rules_.capacity; }
+
+private:
+    const dispatch::Vendor& vendor_;
+    OwnedKernel kernel_;
+    cl_uint piece_argument_;
+    LaunchRules rules_;
+};
+
+class PinnedTwin : public CutTwin {
+public:
+    PinnedTwin(const Workshop& workshop, OwnedKernel twin, const TwinKernel& description,
+               SmRange sms)
+        : CutTwin(workshop, std::move(twin), description),
+          sms_(sms),
+          tickets_(workshop.zeroed_buffer(queues_.size() * sizeof(Tickets))) {
+        cl_mem tickets = tickets_.get();
+        require_success(
+            workshop.vendor().clSetKernelArg(CutTwin::kernel(), description.own_arguments + 1,
+                                             sizeof tickets, &tickets),
+            "set up its twin");
+    }
+
+    cl_int enqueue(cl_command_queue queue, const Geometry& geometry, GroupRange groups,
+                   cl_event* event) override {
+        Piece piece = piece_of(geometry, groups);
+        piece.lowest_sm = sms_.lowest;
+        piece.highest_sm = sms_.highest;
+        piece.tickets_index = tickets_index(queue);
+        // Groups are dealt to the SMs in turn. When there is less work than would fill them, a free
+        // race for it gives some SMs twice their share, so the groups draw in the order dealt.
+        if (groups.count <= staggered_rounds * sms_.count) piece.stagger = stagger_cycles;
+
+        const auto sleepers =
+            (capacity().units - sms_.count) * capacity().groups_on_a_unit(geometry.group_size());
+        return launch(queue, geometry, piece, groups.count + sleepers, event);
+    }
+
+private:
+    static constexpr std::uint64_t staggered_rounds = 8;
+    static constexpr std::uint32_t stagger_cycles = 8;
+
+    // Each queue has its own counter, so that pieces on two queues cannot take each other's
+    // tickets.
+    std::uint32_t tickets_index(cl_command_queue queue) {
+        auto index = static_cast<std::size_t>(std::ranges::find(queues_, queue) - queues_.begin());
+        if (index == queues_.size()) {
+            index = queues_seen_++ % queues_.size();
+            queues_[index] = queue;
+        }
+        return static_cast<std::uint32_t>(index);
+    }
+
+    SmRange sms_;
+    std::array<cl_command_queue, 32> queues_{};
+    std::size_t queues_seen_ = 0;
+    dispatch::Owned<cl_mem> tickets_;
+};
+
+}  // namespace
+
+TwinProgram::TwinProgram(const Workshop& workshop, cl_program original, const std::string& options,
+                         Form form)
+    : workshop_(workshop), form_(form) {
+    TwinModule twin = rewrite(workshop.binary_of(original), form);
+    kernels_ = std::move(twin.kernels);
+    // Options such as -cl-nv-maxrregcount act on the step from PTX to machine code.
+    program_ = workshop.built(workshop.from_binary(twin.text + '\0'), options);
+}
+
+std::unique_ptr<KernelTwin> TwinProgram::twin_of(const std::string& kernel_name,
+                                                 SmRange sms) const {
+    const auto description = kernels_.find(kernel_name);
+    if (description == kernels_.end()) throw NoTwin("its PTX has no such kernel");
+    auto kernel = workshop_.kernel(program_.get(), kernel_name);
+    if (form_ == Form::cut) {
+        return std::make_unique<CutTwin>(workshop_, std::move(kernel), description->second);
+    }
+    return std::make_unique<PinnedTwin>(workshop_, std::move(kernel), description->second, sms);
+}
+
+}  // namespace clsplit::partition::ptx

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "partition/twins/ptx/rewrite.hpp"
+#include "partition/twins/workshop.hpp"
+
+namespace clsplit::partition::ptx {
+
+// The ids of the first and last SM that a pinned twin may work on.
+struct SmRange {
+    unsigned lowest = 0;
+    unsigned highest = 0;
+    unsigned count = 0;
+};
+
+// A program's PTX, rewritten and built. Throws NoTwin.
+class TwinProgram {
+public:
+    TwinProgram(const Workshop& workshop, cl_program original, const std::string& options,
+                Form form);
+
+    // `sms` is for the pinned form.
+    std::unique_ptr<KernelTwin> twin_of(const std::string& kernel_name, SmRange sms = {}) const;
+
+private:
+    Workshop workshop_;
+    Form form_;
+    std::map<std::string, TwinKernel> kernels_;
+    OwnedProgram program_;
+};
+
+}  // namespace clsplit::partition::ptx

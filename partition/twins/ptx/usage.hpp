@@ -1,0 +1,44 @@
+// What each function of a PTX module does, together with all that it calls.
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <set>
+
+#include "partition/twins/ptx/module.hpp"
+#include "partition/twins/rules.hpp"
+
+namespace clsplit::partition::ptx {
+
+// A piece changes six values: the group's number along x, y and z, then the number of groups.
+inline constexpr std::size_t grid_value_count = 6;
+using GridValues = std::bitset<grid_value_count>;
+
+// One read of such a value.
+struct GridRead {
+    std::size_t value;
+    Tokens tokens;
+};
+
+struct Call {
+    std::string_view callee;
+    Tokens arguments;  // with their brackets; empty when they are left out
+};
+
+struct Usage {
+    std::vector<GridRead> reads;  // in this function alone
+    std::vector<Call> calls;      // likewise
+
+    GridValues values;
+    KernelFacts facts{false, false};
+    std::set<std::string_view> shared_variables;
+};
+
+// Throws NoTwin if the module has program-scope variables, which a twin would duplicate.
+void refuse_variables(const Module& module);
+
+// By the name of each function with a body. Throws NoTwin at an instruction, register or call whose
+// meaning in a piece is unknown, and at a program-scope variable.
+std::map<std::string_view, Usage> find_usage(const Module& module);
+
+}  // namespace clsplit::partition::ptx

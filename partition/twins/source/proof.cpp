@@ -1,0 +1,40 @@
+#include "partition/twins/source/proof.hpp"
+
+#include <cstdlib>
+
+#include "partition/twins/probe.hpp"
+#include "partition/twins/source/prelude.hpp"
+#include "partition/twins/source/twin.hpp"
+
+namespace clsplit::partition::source {
+
+std::uint64_t probe_driver(const Workshop& workshop) {
+    const Probe probe(workshop);
+    const auto program = workshop.built(
+        workshop.from_source(with_prelude(Probe::source, Variables::reported)), "-w");
+    const auto make_twin = [&](const std::string& name) {
+        return twin_in(workshop, program.get(), name, {}, 0);
+    };
+    if (!probe.agrees(make_twin)) return 0;
+    return probe.agrees_on_high_ids(make_twin) ? 1ULL << 32 : 1ULL << 31;
+}
+
+// PoCL 3.1 and 7.1 specialise a small grid's code for small offsets. They fail the probe, which
+// takes them seconds, and 3.1 aborts at some kernels with the prelude.
+bool known_to_miscompile(const RealDevice& device) {
+    return device.vendor->name.starts_with("Portable Computing Language");
+}
+
+std::uint64_t proven_id_limit(const Workshop& workshop) {
+    if (known_to_miscompile(workshop.real)) {
+        throw NoTwin("this driver miscompiles twins made from source");
+    }
+    static const auto& subject = *new std::string(with_prelude("", Variables::reported));
+    const auto verdict = remembered_verdict(workshop, subject,
+                                            [&] { return std::to_string(probe_driver(workshop)); });
+    const std::uint64_t limit = std::strtoull(verdict.c_str(), nullptr, 10);
+    if (limit == 0) throw NoTwin("this driver failed the probe for twins made from source");
+    return limit;
+}
+
+}  // namespace clsplit::partition::source

@@ -1,0 +1,18 @@
+// A compiler may assume things of the global offsets that a piece breaks, so each driver must show
+// that it does not.
+#pragma once
+
+#include "partition/twins/workshop.hpp"
+
+namespace clsplit::partition::source {
+
+// Runs the probe. Gives the global id below which twins are right: 0 when the driver fails.
+std::uint64_t probe_driver(const Workshop& workshop);
+
+// The same, remembered. Throws NoTwin instead of giving 0.
+std::uint64_t proven_id_limit(const Workshop& workshop);
+
+// Drivers that are refused without a probe.
+bool known_to_miscompile(const RealDevice& device);
+
+}  // namespace clsplit::partition::source

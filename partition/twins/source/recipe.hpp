@@ -1,0 +1,41 @@
+// Each step that makes a program has a counterpart that makes its source twin.
+#pragma once
+
+#include <vector>
+
+#include "partition/twins/lazy.hpp"
+#include "partition/twins/workshop.hpp"
+
+namespace clsplit::partition::source {
+
+// An executable, object or library.
+struct TwinProgram {
+    OwnedProgram program;
+    KernelFacts facts;
+};
+
+using Recipe = std::shared_ptr<Lazy<TwinProgram>>;
+
+struct Compilation {
+    SharedText text;
+    std::vector<HeaderText> headers;
+    std::string options;
+    bool links = true;  // clBuildProgram, as against clCompileProgram
+};
+
+// A twin that depends on files is made at once, or, unless `may_cut`, never: they may change as
+// soon as the program's build returns. All others wait until they are needed.
+Recipe from_source(const Workshop& workshop, Compilation compilation, bool may_cut);
+
+// Without `build_options`, the binary is an object or library, to be linked.
+Recipe from_cache(const Workshop& workshop, SharedText binary,
+                  std::optional<std::string> build_options);
+
+Recipe from_link(const Workshop& workshop, std::vector<Recipe> inputs, std::string options);
+
+Recipe impossible(std::string reason);
+
+// Puts the twin where from_cache will find it by the original's binary. Throws NoTwin.
+void keep_for(const Workshop& workshop, std::string_view binary, const Recipe& recipe);
+
+}  // namespace clsplit::partition::source
