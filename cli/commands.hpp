@@ -8,6 +8,7 @@
     COMMAND(run) \
     COMMAND(list) \
     COMMAND(check) \
+    COMMAND(status) \
     COMMAND(set) \
     /* end */
 // clang-format on

@@ -194,7 +194,7 @@ void Governor::State::apply_limits(Time now) {
     terms.thermostat_level = static_cast<float>(thermostat.level());
     turns.set_terms(now, terms);
 
-    burst = limits.burst.value_or(device.is_gpu ? 500us : 0us);
+    burst = config::burst_in_force(limits, device.is_gpu);
     // A program with no limits takes turns too while another has `busy_time`, or that one would
     // mistake it for a game.
     const bool watched = device.is_gpu && std::ranges::any_of(turns.peers(), [](const Peer& peer) {

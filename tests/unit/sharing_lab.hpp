@@ -6,23 +6,13 @@
 #include <random>
 
 #include "partition/sharing/turns.hpp"
+#include "tests/support/temporary_folder.hpp"
 
 namespace sharing_lab {
 
 using namespace clsplit;
 using namespace clsplit::partition;
 using namespace std::chrono_literals;
-
-struct Folder {
-    Folder() { std::filesystem::create_directory(path); }
-    ~Folder() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path, ignored);
-    }
-
-    std::filesystem::path path = std::filesystem::temp_directory_path() /
-                                 ("clsplit-sharing-" + std::to_string(std::random_device()()));
-};
 
 // Calls Turns as the pacer does.
 struct Program {
@@ -73,9 +63,9 @@ public:
         return shares;
     }
 
-    std::filesystem::path file() const { return folder.path / "state"; }
+    std::filesystem::path file() const { return folder / "state"; }
 
-    Folder folder;
+    test::TemporaryFolder folder;
     std::deque<Program> programs;
     Time now = Time{} + 1h;
     unsigned overlaps = 0;

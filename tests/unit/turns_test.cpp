@@ -1,7 +1,6 @@
 #include <fstream>
 #include <numeric>
 
-#include "os/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/sharing_lab.hpp"
 

@@ -1,0 +1,98 @@
+// An OpenCL program for tests of limits that span processes.
+//   sharing_client compute  launches kernels until killed, and prints a dot for every four
+//   sharing_client idle     makes a context and a buffer, and sleeps until killed
+//   sharing_client memory   allocates up to and past the memory limit, and prints what it is told
+#include <chrono>
+#include <iostream>
+#include <thread>
+
+#include "tests/support/cl.hpp"
+
+namespace {
+
+using namespace clsplit::test;
+using namespace std::chrono_literals;
+
+constexpr size_t mebibyte = 1 << 20;
+
+[[noreturn]] void compute(const Rig& rig) {
+    const Memory total = rig.buffer(std::vector<cl_uint>{0});
+    const Kernel kernel = rig.kernel(
+        "kernel void churn(global uint* total) {"
+        "    uint x = *total;"
+        "    for (uint i = 0; i < 30000; ++i) x = x * 1664525u + (x >> 13);"
+        "    *total = x; }",
+        "churn");
+    set_arguments(kernel, total);
+    while (true) {
+        for (int i = 0; i < 4; ++i) launch(rig.queue, kernel, {{1}, {1}});
+        must(clFinish(rig.queue));
+        std::cout << '.' << std::flush;
+    }
+}
+
+void allocate(const Rig& rig) {
+    const auto size_of = [&](cl_device_info name) {
+        return info<cl_ulong>(clGetDeviceInfo, rig.device, name) / mebibyte;
+    };
+    std::cout << "reported " << size_of(CL_DEVICE_GLOBAL_MEM_SIZE) << "\nlargest fits "
+              << (size_of(CL_DEVICE_MAX_MEM_ALLOC_SIZE) <= size_of(CL_DEVICE_GLOBAL_MEM_SIZE))
+              << '\n';
+
+    cl_int code = CL_SUCCESS;
+    const auto buffer = [&] {
+        return Memory(clCreateBuffer(rig.context, CL_MEM_READ_WRITE, 4 * mebibyte, nullptr, &code));
+    };
+    std::vector<Memory> held;
+    while (code == CL_SUCCESS && held.size() < 100) held.push_back(buffer());
+    held.pop_back();
+    std::cout << "buffers " << held.size() << " then " << code << '\n';
+
+    const cl_buffer_region half{0, 2 * mebibyte};
+    Memory part(clCreateSubBuffer(held[0], 0, CL_BUFFER_CREATE_TYPE_REGION, &half, &code));
+    std::cout << "sub-buffer " << code << '\n';
+
+    const auto image = [&] {
+        const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+        cl_image_desc shape{};
+        shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+        shape.image_width = shape.image_height = 1024;
+        const Memory made(
+            clCreateImage(rig.context, CL_MEM_READ_ONLY, &format, &shape, nullptr, &code));
+        return code;
+    };
+    const auto svm = [&] {
+        void* pointer = clSVMAlloc(rig.context, CL_MEM_READ_WRITE, 4 * mebibyte, 0);
+        if (pointer != nullptr) clSVMFree(rig.context, pointer);
+        return pointer != nullptr ? "given" : "refused";
+    };
+    const bool has_images =
+        info<cl_bool>(clGetDeviceInfo, rig.device, CL_DEVICE_IMAGE_SUPPORT) != 0;
+    const bool has_svm =
+        info<cl_bitfield>(clGetDeviceInfo, rig.device, CL_DEVICE_SVM_CAPABILITIES) != 0;
+    for (const char* when : {"full", "freed"}) {
+        if (has_images) std::cout << when << " image " << image() << '\n';
+        if (has_svm) std::cout << when << " svm " << svm() << '\n';
+        buffer();
+        std::cout << when << " buffer " << code << '\n';
+        held.pop_back();
+    }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+    const std::string task = argc > 1 ? argv[1] : "";
+    const Rig rig(devices(platforms().at(0)).at(0));
+    if (task == "compute") compute(rig);
+    if (task == "memory") allocate(rig);
+    if (task == "idle") {
+        const Memory buffer = rig.buffer(std::vector<char>(mebibyte));
+        std::cout << '.' << std::flush;
+        std::this_thread::sleep_for(10min);
+    }
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}

@@ -1,0 +1,145 @@
+// Governors of a made-up GPU, with their real housekeeping thread, for what no driver here shows.
+#include "partition/sharing/governor.hpp"
+
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/library.hpp"
+#include "partition/sharing/observer.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/paths.hpp"
+#include "tests/support/temporary_folder.hpp"
+#include "tests/support/waiting.hpp"
+
+namespace governor_test {
+
+using namespace clsplit;
+using namespace clsplit::partition;
+using namespace std::chrono_literals;
+
+struct Machine {
+    Machine() {
+        os::set_variable("CLSPLIT_STATE_DIR", folder / "state");
+        os::set_variable("XDG_CACHE_HOME", folder / "cache");
+        gpu.name = gpu.key = "Made-up GPU";
+        gpu.is_gpu = true;
+        gpu.units = 8;
+        gpu.memory = {1 << 30};
+    }
+
+    Report report() {
+        const auto devices = Observer().observe().devices;
+        return devices.empty() ? Report{} : devices.front().programs.front();
+    }
+
+    bool warns_of(const std::string& words) {
+        return test::eventually([&] {
+            return std::ranges::any_of(report().warnings, [&](const auto& warning) {
+                return warning.text().find(words) != std::string::npos;
+            });
+        });
+    }
+
+    test::TemporaryFolder folder;
+    RealDevice gpu;
+};
+
+struct Task {
+    Task(const Machine& machine, const char* text, const config::ProgramFacts& program = {})
+        : file(folder.write("config.toml", text)),
+          settings({config::File(file)}, program),
+          limits(settings.current().limits_for(facts_of(machine.gpu), program)),
+          governor({machine.gpu, limits, plan_slices(machine.gpu, limits), {}}, 0, settings) {
+        governor.activate();
+    }
+
+    // A burst that is over as soon as it has begun.
+    bool try_burst(Duration length, Duration lateness = {}) {
+        const Time now = Clock::now();
+        if (governor.request_turn(now, length) > now) return false;
+        governor.end_turn(now, {now, length, length, lateness});
+        return true;
+    }
+
+    test::TemporaryFolder folder;
+    std::filesystem::path file;
+    config::LiveSettings settings;
+    config::Limits limits;
+    Governor governor;
+};
+
+TEST_CASE("a new time applies while an hour's debt is outstanding") {
+    const Machine machine;
+    Task task(machine, "time = '1%'");
+    CHECK(task.governor.burst() == 500us);
+    REQUIRE(task.try_burst(36s));
+    CHECK(!task.try_burst(1ms));
+    os::replace_file(task.file, "time = '100%'\nburst = 'off'");
+    CHECK(test::eventually([&] { return task.try_burst(1ms); }, 20s));
+    CHECK(task.governor.burst() == 0us);
+    CHECK(!task.governor.limits_time());
+}
+
+TEST_CASE("busy_time takes over while bursts are late, and draws in unlimited programs") {
+    Machine machine;
+    Task task(machine, "busy_time = '2%'");
+    const Task unlimited(machine, "burst = 'off'");
+    const auto becomes = [&](double allowed, Duration lateness) {
+        return test::eventually([&] {
+            task.try_burst(100us, lateness);
+            return machine.report().allowed == allowed;
+        });
+    };
+    CHECK(becomes(0.02, 12ms));
+    CHECK(test::eventually([&] {
+        task.try_burst(100us, 12ms);
+        return unlimited.governor.limits_time();
+    }));
+    CHECK(becomes(1, 0ms));
+}
+
+TEST_CASE("max_temperature steers on NVML's reading") {
+    // Once loaded, it answers to its name.
+    const os::Library nvml(test::built_library("fake-nvml/libnvidia-ml.so.1"));
+    Machine machine;
+    machine.gpu.maker = Maker::nvidia;
+    machine.gpu.pci = {0, 0x41, 0, 0};
+    const Task task(machine, "max_temperature = 70");
+    CHECK(test::eventually([&] { return (machine.report().flags & Report::cooling) != 0; }));
+    CHECK(machine.report().allowed < 0.1);
+    os::replace_file(task.file, "");
+    CHECK(test::eventually([&] { return machine.report().allowed == 1; }));
+}
+
+TEST_CASE("limits that cannot hold, or could cost a task, are reported") {
+    Machine machine;
+    const Task task(machine, "max_temperature = 70\ntime = '5%'", {.boinc_bearable_slowdown = 10});
+    CHECK(machine.warns_of("max_temperature is not enforced"));
+    CHECK(machine.warns_of("past its time bound"));
+}
+
+TEST_CASE("the most frequent whole launches are reported") {
+    Machine machine;
+    Task task(machine, "");
+    for (int i = 0; i < 100; ++i) task.governor.note_whole_launch("k" + std::to_string(i), "rare");
+    for (int i = 0; i < 3; ++i) task.governor.note_whole_launch("scan", "it may hold a barrier");
+    CHECK(test::eventually([&] {
+        return std::ranges::any_of(machine.report().whole_launches, [](const auto& whole) {
+            return whole.count == 3 && whole.kernel.text() == "scan" &&
+                   whole.reason.text() == "it may hold a barrier";
+        });
+    }));
+}
+
+TEST_CASE("one GPU under two drivers has one memory limit") {
+    const Machine machine;
+    Task one(machine, "memory = '10MiB'");
+    Task other(machine, "memory = '10MiB'");
+    CHECK(one.governor.reserve_memory({6 << 20}));
+    CHECK(!other.governor.reserve_memory({6 << 20}));
+    CHECK(!other.governor.reserve_memory({~std::uint64_t{0}}));
+    CHECK(other.governor.reserve_memory({4 << 20}));
+    one.governor.release_memory({6 << 20});
+    CHECK(other.governor.reserve_memory({6 << 20}));
+}
+
+}  // namespace governor_test

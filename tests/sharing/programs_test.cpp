@@ -1,0 +1,185 @@
+// Real programs on real drivers, watched through `clsplit status`.
+#include <csignal>
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "os/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/paths.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tests/support/session.hpp"
+#include "tests/support/waiting.hpp"
+
+namespace programs_test {
+
+using namespace clsplit::test;
+using namespace std::chrono_literals;
+using Json = nlohmann::json;
+
+bool mentions(const std::string& text, const std::string& words) {
+    return text.find(words) != std::string::npos;
+}
+
+std::vector<Driver> installed(std::initializer_list<const char*> names) {
+    std::vector<Driver> drivers;
+    for (const char* name : names) {
+        if (const auto driver = find_driver(name)) {
+            drivers.push_back(*driver);
+        } else {
+            report_skip(std::string(name) + " is not installed");
+        }
+    }
+    return drivers;
+}
+
+class Machine {
+public:
+    Machine(const Driver& driver, std::string_view config) : sandbox({driver}, config) {}
+
+    Command client(const char* task) const {
+        return {{built_program("sharing_client"), task}, sandbox.environment(Shown::clsplit)};
+    }
+
+    Command status(std::vector<std::string> flags) const {
+        flags.insert(flags.begin(), {clsplit_command(), "status"});
+        return {flags, sandbox.environment(Shown::native)};
+    }
+
+    Child& start(const char* task) { return children_.emplace_back(client(task)); }
+
+    // What `status --watch` last said of the programs on the device.
+    Json programs() {
+        if (!watch_) watch_.emplace(status({"--watch", "--json"}));
+        std::istringstream lines(watch_->out());
+        Json latest = Json::array();
+        for (std::string line; std::getline(lines, line) && !lines.eof();) {
+            const Json devices = Json::parse(line).at("devices");
+            latest = devices.empty() ? Json::array() : devices[0].at("programs");
+        }
+        return latest;
+    }
+
+    // Whether `count` programs come to have `share` each, by their own measurement.
+    bool settles_at(std::size_t count, double share) {
+        return eventually([&] {
+            std::this_thread::sleep_for(200ms);
+            std::size_t settled = 0;
+            for (const Json& program : programs()) {
+                const Json& achieved = program.at("share_achieved");
+                settled += program.at("state") == "running" &&
+                           program.at("share_allowed").get<double>() == Approx(share) &&
+                           achieved.is_number() &&
+                           achieved.get<double>() == Approx(share).epsilon(0.3);
+            }
+            return settled == count;
+        });
+    }
+
+    std::filesystem::path state_file() const {
+        return std::filesystem::directory_iterator(sandbox.folder() / "state")->path();
+    }
+
+    Sandbox sandbox;
+
+private:
+    std::deque<Child> children_;
+    std::optional<Child> watch_;
+};
+
+// The patience is for a loaded machine; the 100 ms are checked on a made-up clock.
+bool progresses(const Child& child, std::chrono::seconds patience = 60s) {
+    const auto before = child.out().size();
+    return eventually([&] { return child.out().size() > before + 1; }, patience);
+}
+
+TEST_CASE("two programs share a budget through stops, a reload and a kill", "[programs]") {
+    for (const Driver& driver : installed({"rusticl", "pocl"})) {
+        CAPTURE(driver.name);
+        Machine machine(driver, "time = '10%'");
+        Child& survivor = machine.start("compute");
+        Child& victim = machine.start("compute");
+        REQUIRE(machine.settles_at(2, 0.05));
+
+        for (int i = 0; i < 5; ++i) {
+            victim.signal(SIGSTOP);
+            CHECK(progresses(survivor, 10s));
+            victim.signal(SIGCONT);
+            CHECK(progresses(victim, 10s));
+        }
+        victim.signal(SIGKILL);
+        CHECK(progresses(survivor, 10s));
+        machine.sandbox.configure("time = '20%'");
+        CHECK(machine.settles_at(1, 0.2));
+        CHECK(machine.programs().size() == 1);
+        CHECK(survivor.err().empty());
+    }
+}
+
+TEST_CASE("a limit holds while the state is overwritten, deleted and made a link", "[programs]") {
+    for (const Driver& driver : installed({"rusticl"})) {
+        Machine machine(driver, "time = '10%'");
+        Child& program = machine.start("compute");
+        REQUIRE(progresses(program));
+        const auto state = machine.state_file();
+        for (const std::size_t size : {0U, 100U, 300000U}) {
+            std::ofstream(state) << std::string(size, '\xff');
+            CHECK(progresses(program));
+        }
+
+        const auto precious = machine.sandbox.folder().write("precious", "keep me");
+        std::filesystem::create_symlink(precious, machine.sandbox.folder() / "link");
+        std::filesystem::rename(machine.sandbox.folder() / "link", state);
+        CHECK(eventually([&] { return mentions(program.err(), "limits are not shared"); }));
+        CHECK(mentions(run(machine.status({})).out, state));
+        CHECK(progresses(program));
+        CHECK(clsplit::os::read_file(precious, 1 << 20) == "keep me");
+
+        std::filesystem::remove(state);
+        CHECK(machine.settles_at(1, 0.1));
+    }
+}
+
+TEST_CASE("slices of a CPU take different cores, and status shows them", "[programs]") {
+    for (const Driver& driver : installed({"pocl"})) {
+        Machine machine(driver, "compute_units = 3\nmemory = '64MiB'\nmax_temperature = 70");
+        CHECK(mentions(run(machine.status({})).out, "No program is running"));
+        const Child& first = machine.start("idle");
+        const Child& second = machine.start("idle");
+        REQUIRE(eventually([&] {
+            const Json programs = machine.programs();
+            return programs.size() == 2 && programs[0].at("memory_bytes") == 1 << 20 &&
+                   programs[1].at("memory_bytes") == 1 << 20;
+        }));
+        const Json programs = machine.programs();
+        CHECK(programs[0].at("first_unit").get<int>() + programs[1].at("first_unit").get<int>() ==
+              3);
+        CHECK(programs[0].at("pid").get<int>() + programs[1].at("pid").get<int>() ==
+              first.pid() + second.pid());
+
+        machine.sandbox.configure("broken");
+        const Outcome shown = run(machine.status({}));
+        CAPTURE(shown);
+        CHECK(shown.ok());
+        for (const char* words : {"sharing_client", "3 of 8", "subdevice", "37.5%", "1MiB of 64MiB",
+                                  "max_temperature is not enforced"}) {
+            CHECK(mentions(shown.out, words));
+        }
+    }
+}
+
+TEST_CASE("buffers, images and SVM past the memory limit are refused", "[programs]") {
+    for (const Driver& driver : installed({"rusticl", "pocl"})) {
+        const Outcome outcome = run(Machine(driver, "memory = '32MiB'").client("memory"));
+        CAPTURE(driver.name, outcome);
+        CHECK(outcome.ok());
+        std::vector<std::string> lines{"reported 32\n", "largest fits 1",   "buffers 8 then -4\n",
+                                       "sub-buffer 0",  "full buffer -4\n", "freed buffer 0"};
+        if (driver.name == "pocl") {
+            lines.insert(lines.end(), {"full image -4\n", "freed image 0", "full svm refused",
+                                       "freed svm given"});
+        }
+        for (const auto& line : lines) CHECK(mentions(outcome.out, line));
+    }
+}
+
+}  // namespace programs_test
