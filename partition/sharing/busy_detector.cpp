@@ -22,12 +22,16 @@ void BusyDetector::record(Time now, Duration device_time, Duration lateness) {
         tally.lost += std::min(lateness, std::max<Duration>(20ms, device_time));
     }
 
-    // It takes less evidence to stay than to start, as bursts are rare under `busy_time`.
-    const Tally seen = busy_ ? recent(now, 1200ms, 2) : recent(now, 400ms, 8);
-    const bool often = busy_ ? seen.late >= std::clamp(seen.bursts / 10, 2U, 12U) : seen.late >= 5;
-    // The work done at full speed, before the other program came, must not end it at once.
-    const bool costly = seen.lost >= scaled(seen.worked, busy_ ? 0.02 : 0.15);
-    busy_ = often && costly;
+    const Tally sudden = recent(now, 400ms, 8);
+    const bool begins = sudden.late >= 5 && sudden.lost >= scaled(sudden.worked, 0.15);
+    if (begins || !busy_) {
+        busy_ = begins;
+        return;
+    }
+    // It takes less evidence to stay than to start, as bursts are rare under `busy_time`. The cap
+    // is for those still in view that ran at full speed.
+    const Tally lately = recent(now, 1200ms, 2);
+    busy_ = lately.late >= std::clamp(lately.bursts / 10, 2U, 12U);
 }
 
 BusyDetector::Tally BusyDetector::recent(Time now, Duration span, unsigned bursts) const {

@@ -17,6 +17,7 @@ struct Claim {
 
     Time written;
     Time active_until;  // it takes its part of the budget until then
+    Time hungry_until;  // its budget holds it back, so it would use any share
     Time turn_until;    // it has the device
     Time burst_due;     // when the burst in flight should end
     Time wait_from;     // it wants the device between these two
@@ -28,12 +29,14 @@ struct Claim {
     Duration burst{};           // its latest
 
     std::uint64_t budget = 0;  // equal for those that share one
-    float demand = 0;          // the share of time that it would use if it could
+    float demand = 0;          // the share of time that it uses
     float max_temperature = 0;
     float thermostat_level = 0;
     std::uint32_t yields = 0;  // not 0 when it has `busy_time`
+
+    double demand_at(Time now) const { return now < hungry_until ? 1 : demand; }
 };
-static_assert(sizeof(Claim) == 96);
+static_assert(sizeof(Claim) == 104);
 
 // Whether arithmetic on the claim is safe, and it asks for no more than a lease.
 constexpr bool is_sound(const Claim& claim) {
@@ -44,7 +47,8 @@ constexpr bool is_sound(const Claim& claim) {
     if (!within(claim.written, epoch, epoch + Claim::most_served)) return false;
     const Time leased = claim.written + Claim::lease;
     const Time distant = claim.written + Claim::horizon;
-    return within(claim.active_until, epoch, distant) && within(claim.burst_due, epoch, distant) &&
+    return within(claim.active_until, epoch, distant) &&
+           within(claim.hungry_until, epoch, distant) && within(claim.burst_due, epoch, distant) &&
            within(claim.turn_until, epoch, leased) && within(claim.wait_from, epoch, leased) &&
            within(claim.wait_until, epoch, leased) &&
            within(claim.served, Duration{}, Claim::most_served) &&

@@ -169,7 +169,7 @@ void Governor::State::steer(Time now, std::optional<config::Celsius> temperature
     for (const auto& [seat, peer] : turns.peers()) {
         if (peer.max_temperature != turns.terms().max_temperature) continue;
         thermostat.follow(peer.thermostat_level);
-        if (peer.budget != turns.terms().budget) ceiling += peer.demand;
+        if (peer.budget != turns.terms().budget) ceiling += peer.demand_at(now);
     }
     cool = thermostat.steer(now, *temperature, *limits.max_temperature, {std::min(ceiling, 1.0)});
 }
@@ -182,8 +182,10 @@ bool Governor::State::time_stands_in_for_units() const {
 void Governor::State::apply_limits(Time now) {
     Terms terms;
     terms.time = yielding() ? std::min(limits.time, *limits.busy_time) : limits.time;
-    // Programs on a CPU run side by side, so there the whole of time is not something to divide.
-    if (device.is_gpu || terms.time.fraction < 1 || time_stands_in_for_units()) {
+    // The whole of time needs no dividing: on a GPU turns do that, and CPU slices run side by side.
+    const bool charged_for_units =
+        device.is_gpu ? plan.due.fraction < 1 : time_stands_in_for_units();
+    if (terms.time.fraction < 1 || charged_for_units) {
         terms.budget = fingerprint(limits.budget + '\n' + std::to_string(slice));
     }
     terms.exclusive = device.is_gpu;

@@ -28,9 +28,13 @@ constexpr Duration most_owed = 10ms;
 constexpr Duration linger = 200us;
 constexpr Duration shortest_poll = 30us;
 constexpr Duration longest_poll = 4ms;
-// A program that its budget held back this lately would use any share.
-constexpr Duration hunger = 100ms;
+// How long a program counts as hungry once its debt is paid.
+constexpr Duration hunger = 30ms;
 constexpr Duration usage_span = 250ms;
+// An average says little of long bursts, so a program is taken to want one at least this often.
+constexpr Duration burst_period = 100ms;
+// A kernel may run for good, and natively the driver would still let others in.
+constexpr Duration longest_turn = 5s;
 
 Time poll_after(Time now, Duration wait) {
     return now + std::clamp(wait, shortest_poll, longest_poll);
@@ -52,11 +56,9 @@ Time Turns::request(Time now, Duration expected) {
     using namespace turn_timing;
     const bool kept = peers_.empty() && now + call_again < claim_.turn_until;
     if (!kept) look(now);
-    if (!active(now)) hungry_until_ = now + hunger;
 
     if (const Time ready = budget_.ready_at(now); ready > now) {
         budget_.wait();
-        hungry_until_ = std::min(ready, now + call_again) + hunger;
         if (kept && ready < now + kept_gap) return ready;
         return refuse(now, ready, std::min(ready, now + call_again));
     }
@@ -104,7 +106,6 @@ void Turns::end(Time now, Time submitted, Duration device_time, Duration charge)
     if (peers_.empty()) return;
 
     const Time ready = budget_.ready_at(now);
-    if (ready > now + grace) hungry_until_ = now + hunger;
     claim_.turn_until = {};
     claim_.wait_from = std::min(ready, now + call_again);
     claim_.wait_until = ready > now ? Time{} : now + std::min(linger, claim_.burst / 4);
@@ -134,7 +135,7 @@ config::Share Turns::present_part(Time now) {
     const auto part_of = [&](config::Share whole, auto shares_it) {
         demands_.clear();
         for (const auto& [seat, peer] : peers_) {
-            if (now < peer.active_until && shares_it(peer)) demands_.push_back(peer.demand);
+            if (now < peer.active_until && shares_it(peer)) demands_.push_back(peer.demand_at(now));
         }
         return fair_part(whole, demands_);
     };
@@ -175,6 +176,7 @@ Time Turns::refuse(Time now, Time ready, Time ask_again) {
     Duration credit = TimeBudget::waiting_credit;
     for (const auto& peer : peers_) credit += peer.claim.burst;
     budget_.wait(std::min(credit, Claim::horizon));
+    if (ready <= now) usage_time_ += ask_again - now;  // nor make it look modest
 
     claim_.turn_until = {};
     claim_.wait_from = std::min(ready, ask_again);
@@ -184,7 +186,7 @@ Time Turns::refuse(Time now, Time ready, Time ask_again) {
 }
 
 void Turns::hold(Time now) {
-    claim_.turn_until = now + Claim::lease;
+    claim_.turn_until = now < turn_began_ + turn_timing::longest_turn ? now + Claim::lease : Time{};
     claim_.wait_until = {};
     post(now);
 }
@@ -193,10 +195,12 @@ void Turns::post(Time now) {
     using namespace turn_timing;
     claim_.written = now;
     // A part that has been spent ahead stays taken until it is paid for.
-    claim_.active_until =
-        std::clamp(budget_.ready_at(now), now + Claim::lease, now + Claim::horizon);
-    const double usage = std::max(faded(usage_, now - usage_time_), ratio(claim_.burst, hunger));
-    claim_.demand = now < hungry_until_ ? 1 : static_cast<float>(std::clamp(usage, 0.0, 1.0));
+    const Time paid = std::min(budget_.ready_at(now), now + Claim::horizon - hunger);
+    claim_.active_until = std::max(paid, now + Claim::lease);
+    if (paid > now) claim_.hungry_until = paid + hunger;
+    const double usage = faded(usage_, now - usage_time_);
+    claim_.demand =
+        static_cast<float>(std::min(std::max(usage, ratio(claim_.burst, burst_period)), 1.0));
     claim_.budget = terms_.budget;
     claim_.yields = terms_.yields ? 1 : 0;
     claim_.max_temperature = terms_.max_temperature;

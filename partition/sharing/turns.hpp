@@ -57,7 +57,6 @@ private:
     std::vector<double> demands_;  // scratch
     Time looked_;
     Time turn_began_;
-    Time hungry_until_;
     double usage_ = 0;  // a moving average, as of usage_time_
     Time usage_time_;
 };

@@ -102,6 +102,26 @@ TEST_CASE("what a modest program leaves goes to the others", "[turns]") {
     CHECK(shares[0] + shares[1] == Approx(0.5).margin(0.015));
 }
 
+TEST_CASE("a program that computes now and then takes only what it uses", "[turns]") {
+    const Duration burst = GENERATE(as<Duration>(), 100us, 20ms);
+    Lab lab;
+    lab.add(0.5, burst).pause = 200ms;
+    lab.add(0.5, 500us);
+    lab.run(500ms);
+    const auto shares = lab.run(3s);
+    CHECK(shares[0] + shares[1] > 0.45);
+    CHECK(shares[0] + shares[1] < 0.52);
+}
+
+TEST_CASE("a kernel that never ends does not keep others out for good", "[turns]") {
+    Lab lab;
+    lab.add(1, 1h, 0);
+    lab.add(1, 5ms, 0);
+    CHECK(lab.run(4s)[1] == 0);
+    lab.run(2s);
+    CHECK(lab.run(1s)[1] > 0.9);
+}
+
 TEST_CASE("slices of a CPU run side by side within their budget", "[turns]") {
     Lab lab;
     lab.add(0.8, 20ms, 1, false);
@@ -180,8 +200,9 @@ TEST_CASE("well-sealed claims with wild values neither lift a limit nor stall it
     constexpr int rounds = 200;
     for (int round = 0; round < rounds; ++round) {
         Claim claim;
-        for (Time* time : {&claim.written, &claim.active_until, &claim.turn_until, &claim.burst_due,
-                           &claim.wait_from, &claim.wait_until}) {
+        for (Time* time :
+             {&claim.written, &claim.active_until, &claim.hungry_until, &claim.turn_until,
+              &claim.burst_due, &claim.wait_from, &claim.wait_until}) {
             *time =
                 any_of(lab.now + 20ms, never, Time::min(), lab.now + 1h, lab.now + 70ms, Time{});
         }
