@@ -64,6 +64,7 @@ Json listed_as_json(const SurveyedDevice& device, const partition::Survey& surve
         for (const auto& [key, value] : live_limits(device)) slices.back()[key] = value;
     }
     return {{"name", real.name},
+            {"other_names", real.other_names},
             {"type", kind_of_device(real)},
             {"driver_version", real.driver_version},
             {"pci", real.pci ? Json(real.pci->text()) : Json()},
@@ -82,6 +83,8 @@ Json listed_as_json(const SurveyedDevice& device, const partition::Survey& surve
 void print_listed(const SurveyedDevice& device, const partition::Survey& survey) {
     const RealDevice& real = device.real;
     std::vector<std::vector<std::string>> rows{{"type", kind_of_device(real)}};
+    if (!real.other_names.empty())
+        rows.push_back({"also named", os::joined(real.other_names, ", ")});
     if (real.pci) rows.push_back({"PCI", real.pci->text()});
     if (!real.uuid.empty()) rows.push_back({"UUID", real.uuid});
     if (!real.pci && real.uuid.empty() && real.is_gpu) rows.push_back({"known as", real.key});

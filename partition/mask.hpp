@@ -1,6 +1,7 @@
 // The hardware's compute-unit mask under AMD's ROCm.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -10,7 +11,8 @@
 namespace clsplit::partition {
 
 // Sets HSA_CU_MASK for the GPUs that the settings slice. It must run before any driver loads.
-void apply_masks(const config::Settings& settings, const config::ProgramFacts& program);
+void apply_masks(const config::Settings& settings, const config::ProgramFacts& program,
+                 const std::filesystem::path& root = "/");
 
 // Why `device` has no mask of `units` units from apply_masks(), or nothing when it has.
 std::optional<std::string> mask_obstacle(const RealDevice& device, unsigned units);

@@ -17,6 +17,7 @@ constexpr cl_device_info pci_bus_nv = 0x4008;
 constexpr cl_device_info pci_slot_nv = 0x4009;
 constexpr cl_device_info pci_domain_nv = 0x400A;
 constexpr cl_device_info topology_amd = 0x4037;
+constexpr cl_device_info board_name_amd = 0x4038;
 
 // The bytes are signed in AMD's header, which would make buses from 0x80 on negative.
 struct AmdTopology {
@@ -121,6 +122,13 @@ RealDevice describe(const dispatch::Vendor& vendor, cl_device_id id) {
     if (device.nvidia_driver) {
         device.compute_capability = number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) * 10 +
                                     number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    }
+
+    if (device.is_gpu && dispatch::lists(device.extensions, "cl_amd_device_attribute_query")) {
+        device.rocm_driver = device.driver_version.find("(HSA") != std::string::npos;
+        // AMD's drivers give the chip, such as gfx1030, as the device's name.
+        if (auto board = text(board_name_amd); !board.empty())
+            device.other_names.push_back(std::move(board));
     }
 
     device.pci = reported_pci_address(device);

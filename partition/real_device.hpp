@@ -43,7 +43,9 @@ struct RealDevice {
     std::string key;
 
     unsigned compute_capability = 0;  // 75 for 7.5; zero outside NVIDIA's driver
-    // Its names and UUIDs under other drivers, so that a rule holds whichever a program takes.
+    bool rocm_driver = false;
+    // AMD's name for the board, and the device's names and UUIDs under other drivers, so that a
+    // rule holds whichever driver a program takes.
     std::vector<std::string> other_names{};
 };
 

@@ -69,7 +69,7 @@ std::vector<unsigned> rounded_to_fit(const std::vector<double>& sizes, unsigned 
 // Whether `method` is the one that this kind of device would use.
 bool is_meant_for(Method method, const RealDevice& device) {
     if (method == Method::subdevice) return device.splits_by_counts;
-    if (method == Method::mask) return device.is_gpu && device.maker == Maker::amd;
+    if (method == Method::mask) return device.rocm_driver;
     return method == Method::pace || device.nvidia_driver;
 }
 

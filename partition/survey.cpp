@@ -36,8 +36,13 @@ void learn_from(RealDevice& device, const RealDevice& other) {
         device.key = other.key;
     }
     if (device.key != other.key && (device.uuid.empty() || device.uuid != other.uuid)) return;
-    device.other_names.push_back(other.name);
-    device.other_names.push_back(other.uuid);
+    std::vector<std::string> names = other.other_names;
+    names.insert(names.end(), {other.name, other.uuid});
+    for (std::string& name : names) {
+        const bool known = name.empty() || name == device.name || name == device.uuid ||
+                           std::ranges::count(device.other_names, name) > 0;
+        if (!known) device.other_names.push_back(std::move(name));
+    }
 }
 
 }  // namespace
