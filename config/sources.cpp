@@ -28,6 +28,8 @@ std::optional<std::string> File::read() const {
     std::error_code failure;
     const fs::file_status status = fs::status(path, failure);
     if (status.type() == fs::file_type::not_found) {
+        if (fs::is_symlink(path, failure))
+            throw Error("this link leads nowhere", "mend it or remove it", {name()});
         if (required) throw Error("there is no such file", "check its name", {name()});
         return std::nullopt;
     }
