@@ -1,5 +1,11 @@
 find_package(Catch2 REQUIRED)
 
+# Optimising tests costs more time than it saves. The benchmarks come first, and keep their flags.
+add_subdirectory(bench)
+if(CMAKE_BUILD_TYPE MATCHES "Rel")
+    add_compile_options(-O0)
+endif()
+
 # Catch2 itself, and with a main() that only runs the test cases.
 add_library(test_catch STATIC support/session.cpp)
 target_link_libraries(test_catch PUBLIC clsplit_base Catch2::Catch2)
@@ -12,6 +18,8 @@ if(NOT WIN32)
     add_library(test_support STATIC
                 support/cl.cpp support/drivers.cpp support/process.cpp support/sandbox.cpp)
     target_link_libraries(test_support PUBLIC clsplit_os ${OPENCL_LOADER})
+    # A driver may bring a newer C++ runtime of its own, which cannot load beside the system's.
+    target_link_options(test_support PUBLIC -static-libstdc++)
 
     # For a program whose main() calls run_suite().
     add_library(test_suite STATIC support/suite.cpp)
@@ -36,6 +44,7 @@ add_test(NAME unit COMMAND unit_tests)
 
 # Every other suite is a folder with its own list.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER suites EXCLUDE REGEX "/bench/CMakeLists.txt$")
 foreach(suite ${suites})
     cmake_path(GET suite PARENT_PATH folder)
     add_subdirectory(${folder})

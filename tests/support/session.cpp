@@ -1,6 +1,7 @@
 #include "tests/support/session.hpp"
 
 #include <iostream>
+#include <set>
 
 #define CATCH_CONFIG_RUNNER
 #include "tests/support/catch.hpp"
@@ -12,8 +13,9 @@ int run_catch(int argc, char** argv) {
 }
 
 void report_skip(const std::string& reason) {
-    std::cout << "SKIPPED: " << Catch::getResultCapture().getCurrentTestName() << ": " << reason
-              << std::endl;
+    static std::set<std::string> reported;
+    const std::string line = Catch::getResultCapture().getCurrentTestName() + ": " + reason;
+    if (reported.insert(line).second) std::cout << "SKIPPED: " << line << std::endl;
 }
 
 }  // namespace clsplit::test

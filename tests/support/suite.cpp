@@ -11,13 +11,13 @@ namespace clsplit::test {
 namespace {
 
 // Set in the processes that run the test cases.
-constexpr const char* inside_suite = "CLSPLIT_TEST_INSIDE";
+constexpr const char* inside_variable = "CLSPLIT_TEST_INSIDE";
 
 int run_one(std::vector<std::string> arguments, const Suite& suite, const Driver& driver,
             const Setting& setting) {
     if (arguments.size() == 1 && !setting.filter.empty()) arguments.push_back(setting.filter);
     const Sandbox sandbox({driver}, setting.config);
-    const Environment identity{{inside_suite, "1"},
+    const Environment identity{{inside_variable, "1"},
                                {"CLSPLIT_TEST_DRIVER", driver.name},
                                {"CLSPLIT_TEST_SETTING", setting.name}};
     const Outcome outcome =
@@ -39,7 +39,7 @@ bool native_device_exists() {
 }  // namespace
 
 int run_suite(int argc, char** argv, const Suite& suite) {
-    if (os::variable(inside_suite)) {
+    if (inside_suite()) {
         return native_device_exists() ? run_catch(argc, argv) : all_skipped;
     }
     std::vector<std::string> arguments(argv, argv + argc);
@@ -70,6 +70,10 @@ int run_suite(int argc, char** argv, const Suite& suite) {
     std::cout << failures;
     if (!failures.empty()) return 1;
     return ran ? 0 : all_skipped;
+}
+
+bool inside_suite() {
+    return os::variable(inside_variable).has_value();
 }
 
 Driver current_driver() {

@@ -34,6 +34,9 @@ inline constexpr int all_skipped = 77;
 
 int run_suite(int argc, char** argv, const Suite& suite);
 
+// Whether this is one of the processes that run_suite() starts.
+bool inside_suite();
+
 // Inside a test case: what this process was started for.
 Driver current_driver();
 std::string current_setting();
