@@ -1,0 +1,113 @@
+#include "partition/twins/ptx/rewrite.hpp"
+#include "tests/support/catch.hpp"
+
+namespace clsplit::partition::ptx {
+namespace {
+
+std::string ptx_module(const std::string& body, const std::string& before = "",
+                       const std::string& target = "sm_90") {
+    return ".version 8.0\n.target " + target + "\n.address_size 64\n" + before +
+           "\n.entry k(.param .u64 .ptr .global p) {\n.reg .b32 %r<9>; .reg .b64 %d<9>;\n" + body +
+           "\nret;\n}\n";
+}
+
+std::string ptx_refusal(const std::string& text, Form form = Form::cut) {
+    try {
+        rewrite(text, form);
+        return "";
+    } catch (const NoTwin& refusal) {
+        return refusal.what();
+    }
+}
+
+KernelFacts ptx_facts(const std::string& body) {
+    return rewrite(ptx_module(body), Form::cut).kernels.at("k").facts;
+}
+
+bool ptx_has(const std::string& text, const char* part) {
+    return text.find(part) != std::string::npos;
+}
+
+}  // namespace
+
+TEST_CASE("PTX comments and strings are not code") {
+    const std::string decoys =
+        "// mov.u32 %r1, %ctaid.x; }\n/* .entry x( %envreg6 */ .pragma \"%ctaid.y;\";";
+    const auto twin = rewrite(ptx_module(decoys + "mov.u32 %r1,%ctaid /**/ .z;") + '\0', Form::cut);
+    CHECK(ptx_has(twin.text, "// mov.u32 %r1, %ctaid.x; }\n/* .entry x( %envreg6 */"));
+    CHECK(ptx_has(twin.text, "\"%ctaid.y;\";mov.u32 %r1,%clsplit_grid2;"));
+    CHECK(twin.kernels.size() == 1);
+    CHECK(twin.kernels.at("k").own_arguments == 1);
+}
+
+TEST_CASE("a PTX helper is passed the grid values that it and its callees read, and no others") {
+    const auto text =
+        rewrite(ptx_module("call.uni outer; call.uni idle, ();",
+                           ".func inner; .func idle() { ret; }\n"
+                           ".func outer { call.uni inner, (); ret; }\n"
+                           ".func inner { .reg .b32 %r; mov.b32 %r, %envreg7; ret; }"),
+                Form::cut)
+            .text;
+    CHECK(ptx_has(text, ".func inner(.param .b32 clsplit_given4);"));
+    CHECK(ptx_has(text, ".func outer(.param .b32 clsplit_given4) {"));
+    CHECK(ptx_has(text, "call.uni inner, (%clsplit_grid4);"));
+    CHECK(ptx_has(text, "call.uni outer, (%clsplit_grid4); call.uni idle, ();"));
+}
+
+TEST_CASE("PTX that is not fully understood gets no twin") {
+    CHECK(ptx_refusal(ptx_module("")).empty());
+    CHECK(ptx_has(ptx_refusal("BC\xC0\xDE"), "not PTX"));
+    CHECK(ptx_has(ptx_refusal(""), "not PTX"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("mov.u32 %r1, %clusterid.x;")), "%clusterid"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("mov.u32 %r1, %envreg12;")), "%envreg12"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("mov.v4.u32 {%r1,%r2,%r3,%r4}, %ctaid;")), "%ctaid"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("griddepcontrol.wait;")), "griddepcontrol"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("call.uni far;", ".extern .func far;")), "far"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("call %d1, (), proto;")), "call"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("mov.u64 %d1, f;", ".func f { ret; }")), "`f`"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("", ".alias a, b;")), ".alias"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("", ".entry c() .reqnctapercluster 2 {}")), "cluster"));
+    CHECK(ptx_has(ptx_refusal(ptx_module(".loc 1 2 3 mov.u32 %r1, %ctaid.x;")), ".loc"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("{")), "ends too soon"));
+}
+
+TEST_CASE("pinning needs sm_70") {
+    CHECK(ptx_has(ptx_refusal(ptx_module("", "", "sm_61"), Form::pinned), "too old"));
+    CHECK(ptx_refusal(ptx_module("", "", "sm_61"), Form::cut).empty());
+    CHECK(ptx_refusal(ptx_module("", "", "sm_120a, texmode_independent"), Form::pinned).empty());
+}
+
+TEST_CASE("a pinned twin adds local memory only to a kernel that has none") {
+    const auto adds = [](const std::string& body) {
+        return ptx_has(rewrite(ptx_module(body), Form::pinned).text, ".shared .u32 clsplit_");
+    };
+    CHECK(adds(""));
+    CHECK_FALSE(adds(".shared .b8 tile[49152]; st.shared.u32 [tile], 1;"));
+}
+
+TEST_CASE("only ordering of global memory lets a PTX kernel wait") {
+    CHECK(ptx_facts("atom.add.u32 %r1, [%d1], 1;").may_wait);
+    CHECK(ptx_facts("ld.acquire.gpu.global.u32 %r1, [%d1];").may_wait);
+    CHECK_FALSE(ptx_facts("atom.shared.add.u32 %r1, [%d1], 1;").may_wait);
+    CHECK_FALSE(ptx_facts("ld.volatile.shared.u32 %r1, [%d1];").may_wait);
+}
+
+TEST_CASE("arithmetic that resembles a global id still depends on the local size") {
+    const auto sees = [](const std::string& arithmetic) {
+        return ptx_facts("mov.u32 %r1, %ctaid.x; mov.u32 %r2, %ntid.x; mov.u32 %r3, %tid.x;" +
+                         arithmetic + "st.global.u32 [%d1], %r8;")
+            .sees_local_size;
+    };
+    CHECK_FALSE(sees("mad.lo.s32 %r8, %r1, %r2, %r3;"));
+    CHECK_FALSE(sees("add.s32 %r4, %r3, %r7; mad.lo.s32 %r8, %r2, %r1, %r4;"));
+    CHECK(sees("mad.lo.s32 %r8, %r1, 256, %r3;"));
+    CHECK(sees("mul.lo.s32 %r8, %r1, %r2;"));
+    CHECK(sees("mov.u32 %r4, %tid.y; mad.lo.s32 %r8, %r1, %r2, %r4;"));
+    CHECK(sees("and.b32 %r8, %r3, 1;"));
+    CHECK(sees("shl.b32 %r8, %r3, 31;"));
+    CHECK(sees("mov.u32 %r8, %laneid;"));
+    CHECK(sees("again: st.global.u32 [%d1], %r4; mov.u32 %r4, %r3; bra again;"));
+    CHECK(sees("mov.u32 %r4, 0; @%r0 mov.u32 %r4, %r3; mad.lo.s32 %r8, %r1, %r2, %r4;"));
+}
+
+}  // namespace clsplit::partition::ptx
