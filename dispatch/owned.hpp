@@ -54,6 +54,8 @@ public:
     }
 
     Handle get() const { return handle_; }
+    // Hands the reference to the caller.
+    Handle release() { return std::exchange(handle_, nullptr); }
     explicit operator bool() const { return handle_ != nullptr; }
 
 private:

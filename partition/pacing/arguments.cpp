@@ -1,0 +1,68 @@
+#include "partition/pacing/arguments.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace clsplit::partition {
+
+void Argument::copy(const void* value) {
+    if (size_ > small_.size()) large_.resize(size_);
+    std::memcpy(size_ > small_.size() ? large_.data() : small_.data(), value, size_);
+}
+
+bool Arguments::complete() const {
+    return std::ranges::none_of(
+        values, [](const Argument& each) { return each.kind() == Argument::Kind::unset; });
+}
+
+std::uint64_t Arguments::local_bytes() const {
+    std::uint64_t total = 0;
+    for (const Argument& each : values) {
+        if (each.kind() == Argument::Kind::no_value) {
+            total += std::min<std::uint64_t>(each.size(), UINT32_MAX);
+        }
+    }
+    return total;
+}
+
+std::uint64_t Arguments::fingerprint() const {
+    std::uint64_t print = 0;
+    for (const Argument& each : values) {
+        if (each.kind() != Argument::Kind::value) continue;
+        const std::string_view bytes(static_cast<const char*>(each.bytes()), each.size());
+        print = print * 31 + std::hash<std::string_view>()(bytes);
+    }
+    return print;
+}
+
+cl_int Arguments::apply(const dispatch::Vendor& vendor, cl_kernel kernel) const {
+    cl_uint index = 0;
+    for (const Argument& each : values) {
+        const void* value = each.kind() == Argument::Kind::no_value ? nullptr : each.bytes();
+        const cl_int status =
+            each.kind() == Argument::Kind::svm_pointer
+                ? vendor.clSetKernelArgSVMPointer(kernel, index, each.as<const void*>())
+                : vendor.clSetKernelArg(kernel, index, each.size(), value);
+        if (status != CL_SUCCESS) return status;
+        ++index;
+    }
+    for (const auto& [name, bytes] : execution_info) {
+        const cl_int status = vendor.clSetKernelExecInfo(kernel, name, bytes.size(), bytes.data());
+        if (status != CL_SUCCESS) return status;
+    }
+    return CL_SUCCESS;
+}
+
+HeldArguments::HeldArguments(const dispatch::Vendor& vendor, const Arguments& now)
+    : Arguments(now) {
+    for (const Argument& each : values) {
+        if (each.kind() == Argument::Kind::memory) {
+            memory_.push_back(dispatch::Owned<cl_mem>::retained(vendor, each.as<cl_mem>()));
+        } else if (each.kind() == Argument::Kind::sampler) {
+            samplers_.push_back(
+                dispatch::Owned<cl_sampler>::retained(vendor, each.as<cl_sampler>()));
+        }
+    }
+}
+
+}  // namespace clsplit::partition

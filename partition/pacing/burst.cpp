@@ -1,0 +1,173 @@
+#include "partition/pacing/burst.hpp"
+
+#include <algorithm>
+
+#include "partition/pacing/lane.hpp"
+
+namespace clsplit::partition {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A profiled event adds 5 us to a launch on NVIDIA (driver 580), so shorter launches than this are
+// timed together.
+constexpr Duration worth_an_event = 100us;
+
+// How long batches are where `burst` is off and only the share of time matters.
+constexpr Duration batch_without_burst = 5ms;
+
+}  // namespace
+
+Burst::Burst(std::shared_ptr<Lane> lane, cl_command_queue queue, Time earliest)
+    : lane_(std::move(lane)),
+      vendor_(*lane_->slice().real().vendor),
+      queue_(queue),
+      submitted_(Clock::now()),
+      start_(earliest),
+      expected_end_(earliest) {}
+
+bool Burst::overdue(Time now) const {
+    return now > submitted_ + 1s + 4 * expected_;
+}
+
+Duration Burst::length_limit() const {
+    const Duration burst = lane_->slice().governor().burst();
+    return burst != Duration::zero() ? burst : batch_without_burst;
+}
+
+bool Burst::has_room(const Piece& piece, Time now) const {
+    // Once the device has run dry, the idle time would count as the burst's.
+    return open_ && !piece.alone && expected_ + piece.expected <= length_limit() &&
+           now < expected_end_ + 20us;
+}
+
+void Burst::add(const std::shared_ptr<Launch>& launch, Piece piece) {
+    const bool fills = piece.alone || expected_ + 2 * piece.expected > length_limit();
+    const bool wants_event = empty() || fills || launch->profiled ||
+                             piece.expected >= worth_an_event ||
+                             !lane_->slice().real().nvidia_driver;
+    VendorEvent event;
+    const cl_int status = launch->submit(queue_, piece, wants_event ? &event : nullptr);
+    if (status != CL_SUCCESS) return lane_->end(*launch, status);
+
+    if (empty()) {
+        const cl_int flushed = vendor_.clFlush(queue_);
+        if (flushed < 0) status_ = flushed;
+        expected_end_ = start_ = std::max(start_, Time(Clock::now()));
+    }
+    expected_ += piece.expected;
+    expected_end_ += piece.expected;
+    predictable_ = predictable_ && piece.expected != Duration::zero() && !launch->parked();
+    parts_.push_back({launch, piece, std::move(event), std::nullopt});
+    if (piece.last) lane_->fully_submitted(*launch, queue_);
+    if (fills) close();
+}
+
+void Burst::close() {
+    if (!std::exchange(open_, false) || parts_.size() < 2) return;
+    cl_int status = CL_SUCCESS;
+    if (!parts_.back().event) {
+        marked_late_by_ = std::max<Duration>(Clock::now() - expected_end_, 0ns);
+        status = mark_queue(vendor_, queue_, marker_);
+    }
+    if (status == CL_SUCCESS) status = vendor_.clFlush(queue_);
+    if (status != CL_SUCCESS) status_ = vendor_.clFinish(queue_);
+}
+
+void Burst::starts_after(Time time) {
+    if (time <= start_) return;
+    expected_end_ += time - start_;
+    start_ = time;
+}
+
+bool Burst::has_ended(Time now) {
+    close();
+    if (status_ > CL_COMPLETE) {
+        status_ = status_of(vendor_, marker_ ? marker_.get() : parts_.back().event.get());
+        if (status_ > CL_COMPLETE) seen_running_ = now;
+    }
+    if (status_ <= CL_COMPLETE && seen_ended_ == Time()) seen_ended_ = Clock::now();
+    return status_ <= CL_COMPLETE;
+}
+
+BurstRecord Burst::forecast() const {
+    BurstRecord record{submitted_, expected_, 0ns, std::nullopt};
+    for (const Part& part : parts_) record.charge += scaled(part.piece.expected, part.piece.weight);
+    return record;
+}
+
+// The device's own account of the burst, unless it is one that cannot be true: Rusticl 22.3 reports
+// every time as zero.
+std::optional<Duration> Burst::read_profiles(Duration wall) {
+    std::optional<Duration> first;
+    std::optional<Duration> last;
+    for (Part& part : parts_) {
+        if (!part.event) continue;
+        const auto start = stamp_of(vendor_, part.event.get(), CL_PROFILING_COMMAND_START);
+        last = stamp_of(vendor_, part.event.get(), CL_PROFILING_COMMAND_END);
+        if (!start || !last || *last < *start || *last - *start > 2 * wall) return std::nullopt;
+        if (!first) first = start;
+        const bool batched = parts_.size() > 1 && part.piece.expected < worth_an_event;
+        if (*last > *start && (!batched || !lane_->slice().real().nvidia_driver)) {
+            part.took = *last - *start;
+        }
+    }
+    if (marker_) last = stamp_of(vendor_, marker_.get(), CL_PROFILING_COMMAND_END);
+    if (!first || !last || *last <= *first || *last - *first > 2 * wall) return std::nullopt;
+    const Duration span = *last - *first;
+    return std::max(span - marked_late_by_, std::min(span, expected_));
+}
+
+// Gives the time that no event accounts for to the untimed parts, in proportion to their estimates.
+void Burst::share_out(Duration span) {
+    Duration expected{};
+    for (const Part& part : parts_) {
+        if (part.took) {
+            span -= *part.took;
+        } else {
+            expected += std::max(part.piece.expected, 1ns);
+        }
+    }
+    if (expected == 0ns) return;
+    const double factor = ratio(std::max(span, 0ns), expected);
+    for (Part& part : parts_) {
+        if (part.took) continue;
+        if (parts_.size() > 1 && factor > 3) {
+            part.launch->doubt();
+            part.took = part.piece.expected;
+        } else {
+            part.took = std::max(scaled(std::max(part.piece.expected, 1ns), factor), 1ns);
+        }
+    }
+}
+
+BurstRecord Burst::settle() {
+    const Duration wall = seen_ended_ - submitted_;
+    const auto profiled = read_profiles(wall);
+    lane_->set_profiling_works(profiled.has_value());
+    const Duration span = profiled.value_or(wall);
+    share_out(span);
+
+    BurstRecord record{submitted_, span, span, std::nullopt};
+    // From the last time it was seen running, so that a stall of this thread is not lateness.
+    if (profiled || predictable_) {
+        record.lateness = std::max(seen_running_ - start_ - profiled.value_or(expected_), 0ns);
+    }
+
+    Duration total = 1ns;
+    Duration weighted = 1ns;
+    for (const Part& part : parts_) {
+        const Duration took = part.took.value_or(0ns);
+        total += took;
+        weighted += scaled(took, part.piece.weight);
+        const bool is_watched = &part == &parts_.back() || !part.event;
+        const cl_int own = is_watched ? CL_COMPLETE : status_of(vendor_, part.event.get());
+        const cl_int status = std::min({own, status_, CL_COMPLETE});
+        if (status == CL_COMPLETE) part.launch->timed(part.piece, took, part.event);
+        if (status != CL_COMPLETE || part.piece.last) lane_->end(*part.launch, status);
+    }
+    record.charge = scaled(span, ratio(weighted, total));
+    return record;
+}
+
+}  // namespace clsplit::partition

@@ -1,0 +1,287 @@
+// The program's side of a lane: what each enqueue and wait does.
+#include <algorithm>
+
+#include "partition/pacing/callbacks.hpp"
+#include "partition/pacing/lane.hpp"
+#include "partition/pacing/pacer.hpp"
+#include "partition/pacing/process_state.hpp"
+
+namespace clsplit::partition {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Past either bound an enqueue waits for the backlog to shrink.
+constexpr std::size_t most_held_launches = 8192;
+constexpr unsigned most_gates = 64;
+
+// A gate costs a round trip through the host, which would dwarf short launches. Behind this little
+// work a command waits, for a bounded time, until that work is in the vendor's queue.
+constexpr Duration brief_backlog = 1ms;
+constexpr Duration longest_wait_for_backlog = 20ms;
+
+}  // namespace
+
+bool Lane::can_pace() const {
+    return pacer_.has_thread() || unset_user_events == 0;
+}
+
+Enqueued Lane::hold(std::shared_ptr<PacedKernel> kernel, const Geometry& geometry,
+                    const Arguments& arguments, std::span<const Awaited> waits, bool profiled) {
+    const callbacks::InPacer mark;
+    const auto launch = std::make_shared<Launch>(slice_, std::move(kernel), geometry, arguments);
+    launch->profiled = profiled;
+
+    std::unique_lock order(order_);
+    if (const cl_int status = catch_up_with_bypass(); status != CL_SUCCESS) return {status, {}, {}};
+    auto dependencies = dependencies_of(waits);
+    Pacer::Lock lock(pacer_);
+    admit(launch, std::move(dependencies));
+    order.unlock();
+
+    const auto& completion = launch->completion;
+    if (!pacer_.has_thread()) {
+        pacer_.drive(lock, [&] { return completion->ended(); });
+    } else if (held_.size() >= most_held_launches && !callbacks::InCallback::here()) {
+        pacer_.drive(lock, [this] { return held_.size() <= most_held_launches / 2 || stuck(); });
+    }
+
+    // A refusal that came this early is reported as the vendor would have.
+    cl_int status = completion->status();
+    if (status < 0 && !launch->begun() && failure_.compare_exchange_strong(status, CL_SUCCESS)) {
+        return {status, {}, {}};
+    }
+    return {CL_SUCCESS, {}, completion};
+}
+
+// Commands that went by unseen, while the slice had no limit, still come first.
+cl_int Lane::catch_up_with_bypass() {
+    if (!in_order_ || !bypassed_.exchange(false)) return CL_SUCCESS;
+    fence_ = {nullptr, {}, true, false};
+    const cl_int status = mark_queue(vendor_, primary_, fence_.command);
+    if (status != CL_SUCCESS) bypassed_ = true;
+    return status;
+}
+
+// The pacer only polls these, so their queues are flushed here, as a wait on them would.
+std::vector<Dependency> Lane::dependencies_of(std::span<const Awaited> waits) {
+    std::vector<Dependency> dependencies;
+    if (fence_.command && status_of(vendor_, fence_.command.get()) <= CL_COMPLETE) fence_ = {};
+    if (fence_.command) {
+        vendor_.clFlush(primary_);
+        dependencies.push_back(fence_);
+        if (in_order_ && !fence_.brief) fence_ = {};  // later launches come after this one
+    }
+    for (const Awaited& each : waits) {
+        if (each.launch) {
+            dependencies.push_back({each.launch, {}});
+            continue;
+        }
+        const bool pending = status_of(vendor_, each.event) > CL_COMPLETE;
+        if (pending && each.lane != nullptr) each.lane->flush_if_there();
+        dependencies.push_back({nullptr, VendorEvent::retained(vendor_, each.event)});
+    }
+    return dependencies;
+}
+
+void Lane::admit(const std::shared_ptr<Launch>& launch, std::vector<Dependency> dependencies) {
+    launch->completion = std::make_shared<Completion>(pacer_, vendor_, context_, this);
+    launch->dependencies = std::move(dependencies);
+    held_.push_back(launch);
+    if (!busy_.exchange(true)) pacer_.add(shared_from_this());
+    if (held_.size() == 1 || !in_order_) pacer_.offer();
+}
+
+bool Lane::backlog_is_brief() const {
+    Duration total{};
+    for (const auto& launch : held_) {
+        total += std::max<Duration>(launch->expected().value_or(brief_backlog), 5us);
+        if (total >= brief_backlog) return false;
+    }
+    return true;
+}
+
+bool Lane::needs_gate() const {
+    return !held_.empty() || (!running_.empty() && !(in_order_ && running_on_primary_));
+}
+
+// Waits for as much of the held work as the command can afford to, to save it a gate.
+void Lane::make_way(const Command& command) {
+    if (command.blocking) {
+        if (in_order_) drain();
+        if (unset_user_events > 0) return;
+        for (const Awaited& each : command.waits) {
+            if (const auto& launch = each.launch ? each.launch : each.behind) launch->wait();
+        }
+        return;
+    }
+    if (!busy_ || callbacks::InCallback::here()) return;
+    Pacer::Lock lock(pacer_);
+    const auto clear = [this] { return !needs_gate() || stuck(); };
+    if (gates_ >= most_gates) {
+        pacer_.drive(lock, clear);
+    } else if (in_order_ && !held_.empty() && backlog_is_brief()) {
+        pacer_.drive(lock, clear, Clock::now() + longest_wait_for_backlog);
+    }
+}
+
+// Makes the vendor's queue wait for the launches that come before the command.
+cl_int Lane::gate_queue(const Command& command, Enqueued& result, bool& gated) {
+    if (!busy_) return CL_SUCCESS;
+    std::vector<std::shared_ptr<Completion>> before;
+    {
+        const Pacer::Lock lock(pacer_);
+        if (in_order_ || (command.marks && command.waits.empty())) before = open_launches();
+        if (!before.empty()) result.launch = before.back();
+        if (!needs_gate()) before.clear();
+        for (auto each = held_.rbegin(); each != held_.rend() && !(*each)->overtaken; ++each) {
+            (*each)->overtaken = true;
+        }
+        if (!before.empty() || command.parked_groups) ++gates_;
+        if (!command.brief || !command.waits.empty() || !before.empty()) pacer_.close_burst(*this);
+    }
+    if (before.empty()) return CL_SUCCESS;
+
+    gated = true;
+    cl_int status = CL_SUCCESS;
+    std::vector<cl_event> gates;
+    for (const auto& launch : before) {
+        gates.push_back(launch->gate(primary_, status));
+        if (gates.back() == nullptr) return status;
+    }
+    const auto count = static_cast<cl_uint>(gates.size());
+    return dispatch::present(vendor_.clEnqueueMarkerWithWaitList)
+               ? vendor_.clEnqueueMarkerWithWaitList(primary_, count, gates.data(), nullptr)
+               : vendor_.clEnqueueWaitForEvents(primary_, count, gates.data());
+}
+
+// Turns a wait list into the vendor's events.
+cl_int Lane::translate(const Command& command, std::vector<cl_event>& events, Enqueued& result,
+                       bool& gated) {
+    for (const Awaited& each : command.waits) {
+        const auto& launch = each.launch ? each.launch : each.behind;
+        if (launch && !launch->ended() && !(in_order_ && launch->is_on(this))) {
+            gated = true;
+            result.launch = launch;
+            const Pacer::Lock lock(pacer_);
+            awaited_elsewhere_ = launch;
+        }
+        if (!each.launch) {
+            events.push_back(each.event);
+            continue;
+        }
+        const cl_int state = launch->status();
+        const bool covered =
+            state == CL_COMPLETE || (state > 0 && in_order_ && launch->is_on(this));
+        // Out of order, an emptied list would make a marker wait for everything.
+        if (covered && launch->context() == context_ && (in_order_ || !command.marks)) continue;
+        cl_int status = CL_SUCCESS;
+        events.push_back(launch->gate(primary_, status));
+        if (events.back() == nullptr) return status;
+    }
+    return CL_SUCCESS;
+}
+
+Enqueued Lane::pass(const Command& command) {
+    const callbacks::InPacer mark;
+    make_way(command);
+
+    Enqueued result;
+    std::unique_lock order(order_);
+    bool gated = false;
+    std::vector<cl_event> waits;
+    result.status = catch_up_with_bypass();
+    if (result.status == CL_SUCCESS) result.status = gate_queue(command, result, gated);
+    if (result.status == CL_SUCCESS) result.status = translate(command, waits, result, gated);
+    VendorEvent turn;
+    if (result.status == CL_SUCCESS && command.parked_groups && pacer_.has_thread()) {
+        turn = {vendor_, vendor_.clCreateUserEvent(context_, &result.status)};
+        waits.push_back(turn.get());
+    }
+    if (result.status != CL_SUCCESS) return result;
+
+    // A call that could block for long must not keep other threads out of the queue meanwhile.
+    const bool block = command.blocking && !gated && unset_user_events == 0;
+    cl_event event = nullptr;
+    result.status = command.call(waits, &event, block);
+    if (result.status != CL_SUCCESS) {
+        if (turn) vendor_.clSetUserEventStatus(turn.get(), CL_COMPLETE);
+        return result;
+    }
+    result.event = {vendor_, event};
+
+    if (turn) {
+        auto dependencies = dependencies_of(command.waits);
+        const auto launch =
+            std::make_shared<Launch>(slice_, *command.parked_groups, turn, result.event);
+        launch->overtaken = true;
+        const Pacer::Lock lock(pacer_);
+        admit(launch, std::move(dependencies));
+        result.launch = launch->completion;
+    } else if (in_order_ && block && status_of(vendor_, event) <= CL_COMPLETE) {
+        fence_ = {};
+    } else if (in_order_ || command.fences) {
+        const bool after_brief = !fence_.command || fence_.brief ||
+                                 status_of(vendor_, fence_.command.get()) <= CL_COMPLETE;
+        const bool brief = command.brief && waits.empty() && !gated && after_brief;
+        fence_ = {nullptr, result.event, true, brief};
+    }
+    order.unlock();
+    if (gated && result.launch) result.launch->watch();
+
+    if (!command.blocking) return result;
+    if (!block) {
+        if (result.launch) result.launch->wait();
+        result.status = vendor_.clWaitForEvents(1, &event);
+    }
+    if (const cl_int failure = take_failure(); failure != CL_SUCCESS) result.status = failure;
+    return result;
+}
+
+void Lane::drain() {
+    if (!busy_) return;
+    Pacer::Lock lock(pacer_);
+    auto open = open_launches();
+    pacer_.drive(lock, [&] {
+        while (!open.empty() && open.back()->ended()) open.pop_back();
+        return open.empty() || stuck();
+    });
+}
+
+cl_int Lane::finish() {
+    std::vector<std::shared_ptr<Completion>> open;
+    if (!bypass()) {
+        const Pacer::Lock lock(pacer_);
+        open = open_launches();
+        if (awaited_elsewhere_) open.push_back(awaited_elsewhere_);
+    }
+    for (const auto& launch : open) launch->wait();
+    const cl_int status = vendor_.clFinish(primary_);
+    const cl_int failure = take_failure();
+    return failure != CL_SUCCESS ? failure : status;
+}
+
+// Releasing a queue has flushed it.
+void Lane::flush_if_there() const {
+    if (references_ > 0) vendor_.clFlush(primary_);
+}
+
+cl_int Lane::retain() {
+    const cl_int status = vendor_.clRetainCommandQueue(primary_);
+    if (status == CL_SUCCESS) ++references_;
+    return status;
+}
+
+cl_int Lane::release() {
+    --references_;
+    if (busy_) {
+        const Pacer::Lock lock(pacer_);
+        if (busy_) {
+            ++releases_due_;
+            return vendor_.clFlush(primary_);
+        }
+    }
+    return vendor_.clReleaseCommandQueue(primary_);
+}
+
+}  // namespace clsplit::partition

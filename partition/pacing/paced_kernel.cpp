@@ -1,0 +1,103 @@
+#include "partition/pacing/paced_kernel.hpp"
+
+#include <algorithm>
+
+#include "dispatch/query.hpp"
+
+namespace clsplit::partition {
+
+using dispatch::query;
+
+PacedKernel::PacedKernel(Slice& slice, cl_device_id device, cl_program program, std::string name,
+                         std::shared_ptr<ProgramTwins> twins)
+    : slice_(slice), device_(device), name_(std::move(name)), twins_(std::move(twins)) {
+    const dispatch::Vendor& vendor = *slice.real().vendor;
+    cl_int ignored = CL_SUCCESS;
+    copy_ = {vendor, vendor.clCreateKernel(program, name_.c_str(), &ignored)};
+    const bool wide = query<cl_uint>(vendor.clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS) == 64U;
+    largest_id_ = wide ? SIZE_MAX : UINT32_MAX;
+
+    const auto built = query<cl_build_status>(vendor.clGetProgramBuildInfo, program, device,
+                                              CL_PROGRAM_BUILD_STATUS);
+    const auto sides =
+        dispatch::query_list<size_t>(vendor.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    if (!copy_ || built != CL_BUILD_SUCCESS || sides.size() < largest_sides_.size()) return;
+
+    const auto ask = vendor.clGetKernelWorkGroupInfo;
+    const auto required =
+        query<std::array<size_t, 3>>(ask, copy(), device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    const auto used = query<cl_ulong>(ask, copy(), device, CL_KERNEL_LOCAL_MEM_SIZE);
+    const auto room = query<cl_ulong>(vendor.clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE);
+    constexpr cl_ulong padding = 1024;  // what aligning the arguments may take
+    if (!required || !used || !room || *used + padding > *room) return;
+
+    std::copy_n(sides.begin(), largest_sides_.size(), largest_sides_.begin());
+    required_local_ = *required;
+    free_local_bytes_ = *room - *used - padding;
+    largest_group_ = query<size_t>(ask, copy(), device, CL_KERNEL_WORK_GROUP_SIZE).value_or(0);
+}
+
+bool PacedKernel::can_hold(const Geometry& geometry, const Arguments& arguments) const {
+    if (!copy_ || !arguments.complete()) return false;
+    double items = 1;
+    for (unsigned axis = 0; axis < geometry.dimensions; ++axis) {
+        const std::size_t global = geometry.global[axis];
+        const std::size_t local = geometry.local[axis];
+        if (global == 0 || local == 0 || global % local != 0) return false;
+        if (global > largest_id_ || geometry.offset[axis] > largest_id_ - global) return false;
+        if (global / local > INT32_MAX) return false;
+        items *= static_cast<double>(global);
+    }
+    if (items > 0x1p48) return false;
+
+    const Demand demand = demand_of(geometry, arguments);
+    if (is_plain(demand)) return true;
+    const std::lock_guard lock(mutex_);
+    return std::ranges::count(accepted_, demand) != 0;
+}
+
+void PacedKernel::accepted(const Geometry& geometry, const Arguments& arguments) {
+    // Drivers skip their other checks on an empty launch.
+    if (geometry.items() == 0) return;
+    const Demand demand = demand_of(geometry, arguments);
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::count(accepted_, demand) != 0) return;
+    if (accepted_.size() == 32) accepted_.erase(accepted_.begin());
+    accepted_.push_back(demand);
+}
+
+PacedKernel::Demand PacedKernel::demand_of(const Geometry& geometry, const Arguments& arguments) {
+    return {geometry.dimensions, geometry.has_local, geometry.local, arguments.local_bytes()};
+}
+
+bool PacedKernel::is_plain(const Demand& demand) const {
+    if (largest_group_ == 0 || demand.local_bytes > free_local_bytes_) return false;
+    if (required_local_[0] != 0 && (!demand.has_local || demand.local != required_local_)) {
+        return false;
+    }
+    std::size_t size = 1;
+    for (std::size_t axis = 0; axis < demand.local.size(); ++axis) {
+        if (demand.local[axis] > largest_sides_[axis]) return false;
+        size *= demand.local[axis];
+    }
+    return size <= largest_group_;
+}
+
+KernelTwin* PacedKernel::twin(std::string& reason) {
+    if (!twin_) {
+        std::optional<UnitRange> pin;
+        if (slice_.method() == config::Method::pin) pin = slice_.plan().units;
+        twin_ = twins_->twin_of({&slice_.real(), device_, true}, name_, pin);
+    }
+    if (twin_->twin && !twin_dropped_) return twin_->twin.get();
+    reason = twin_->reason;
+    return nullptr;
+}
+
+// It is kept, for launches that have begun on it.
+void PacedKernel::drop_twin(std::string reason) {
+    twin_dropped_ = true;
+    if (twin_) twin_->reason = std::move(reason);
+}
+
+}  // namespace clsplit::partition

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "partition/pacing/arguments.hpp"
+#include "partition/pacing/cost_history.hpp"
+#include "partition/pacing/piece_planner.hpp"
+#include "partition/slice.hpp"
+#include "partition/twins/twins.hpp"
+
+namespace clsplit::partition {
+
+// What the pacer keeps for one of the program's kernels on one slice: a copy to launch it by, so
+// that the program's own stays free to take new arguments, its twin, and what it costs.
+class PacedKernel {
+public:
+    PacedKernel(Slice& slice, cl_device_id device, cl_program program, std::string name,
+                std::shared_ptr<ProgramTwins> twins);
+
+    // Whether the vendor is sure to accept this launch, so that it can be held. Any other goes to
+    // the vendor for its verdict; accepted() then lets the next one like it be held.
+    bool can_hold(const Geometry& geometry, const Arguments& arguments) const;
+    void accepted(const Geometry& geometry, const Arguments& arguments);
+
+    // The rest is for the pacer, under its lock.
+    const std::string& name() const { return name_; }
+    cl_kernel copy() const { return copy_.get(); }
+
+    // Builds it when first asked. Null, with `reason` set, when there is none.
+    KernelTwin* twin(std::string& reason);
+    void drop_twin(std::string reason);
+
+    CostHistory history;
+    PiecePlanner planner;
+    bool needs_timing = false;  // a batch that it was in overran
+    bool cut_was_logged = false;
+    const void* twin_holds_arguments_of = nullptr;
+
+private:
+    // The parts of a launch that a vendor checks against the kernel's needs.
+    struct Demand {
+        unsigned dimensions;
+        bool has_local;
+        std::array<std::size_t, 3> local;
+        std::uint64_t local_bytes;
+        bool operator==(const Demand&) const = default;
+    };
+
+    static Demand demand_of(const Geometry& geometry, const Arguments& arguments);
+    bool is_plain(const Demand& demand) const;
+
+    Slice& slice_;
+    cl_device_id device_;
+    std::string name_;
+    dispatch::Owned<cl_kernel> copy_;
+    std::shared_ptr<ProgramTwins> twins_;
+    std::optional<TwinOutcome> twin_;
+    bool twin_dropped_ = false;
+
+    std::size_t largest_group_ = 0;  // zero when the vendor would not say
+    std::array<std::size_t, 3> largest_sides_{};
+    std::array<std::size_t, 3> required_local_{};
+    std::uint64_t free_local_bytes_ = 0;
+    std::size_t largest_id_ = 0;
+
+    mutable std::mutex mutex_;
+    std::vector<Demand> accepted_;
+};
+
+}  // namespace clsplit::partition

@@ -1,0 +1,173 @@
+#include "partition/pacing/pacer.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "partition/pacing/process_state.hpp"
+
+namespace clsplit::partition {
+namespace {
+
+using namespace std::chrono_literals;
+
+// While launches keep coming the pacer's thread looks in this often, so that a program which waits
+// for each short launch itself does not pay for waking that thread every time.
+constexpr Duration look_in_period = 1ms;
+
+struct Pacers {
+    std::mutex mutex;
+    std::map<std::string, Pacer*> by_device;
+
+    std::vector<Pacer*> all() {
+        const std::lock_guard lock(mutex);
+        std::vector<Pacer*> found;
+        for (const auto& [key, pacer] : by_device) found.push_back(pacer);
+        return found;
+    }
+};
+
+Pacers& pacers() {
+    static auto& known = *new Pacers;
+    return known;
+}
+
+}  // namespace
+
+Pacer& Pacer::of(const Slice& slice) {
+    const RealDevice& real = slice.real();
+    std::string key = real.key;
+    if (!real.is_gpu) key += '/' + std::to_string(slice.plan().units.first);
+    const std::lock_guard lock(pacers().mutex);
+    Pacer*& pacer = pacers().by_device[key];
+    // Oclgrind 21.10 has no locks, and runs commands inside clFlush.
+    if (pacer == nullptr) pacer = new Pacer(real.vendor->name != "Oclgrind");
+    return *pacer;
+}
+
+void Pacer::expect_news() {
+    for (Pacer* pacer : pacers().all()) {
+        const Lock lock(*pacer);
+        if (!pacer->schedule_.has_held()) continue;
+        pacer->schedule_.expect_news();
+        pacer->due_ = Clock::now();
+        pacer->wake_someone(0ns);
+    }
+}
+
+void Pacer::hurry() {
+    const Lock lock(*this);
+    if (exiting()) step();
+    wake_someone(0ns);
+}
+
+void Pacer::add(std::shared_ptr<Lane> lane) {
+    schedule_.add(std::move(lane));
+    if (std::exchange(serving_, true) || !has_thread_) return;
+    os::start_thread("clsplit-pacer", [this] { serve(); });
+    // Handlers run last to first, so this one comes before those of the driver, which has built a
+    // kernel by now.
+    os::at_exit(stop_all);
+}
+
+void Pacer::offer() {
+    recently_offered_ = true;
+    if (!exiting()) step();
+    wake_someone(schedule_.has_held() ? 0ns : look_in_period);
+}
+
+void Pacer::step() {
+    due_ = may_call_vendor() ? schedule_.step() : never;
+    stepped_.notify_all();
+}
+
+void Pacer::wake_someone(Duration tolerance) {
+    if (driven_) {
+        // What the driver waits for may have just happened, in another thread's step.
+        driver_alarm_.ring();
+    } else if (due_ != never && due_ + tolerance < own_thread_wakes_) {
+        own_thread_wakes_ = due_;
+        own_alarm_.ring();
+    }
+}
+
+void Pacer::drive(Lock& lock, const std::function<bool()>& done, Time deadline) {
+    const auto over = [&] { return done() || (deadline != never && Clock::now() >= deadline); };
+    // A driver that stopped when the process began to exit is not coming back.
+    while (driven_ && !(exiting() && may_call_vendor()) && !over()) {
+        stepped_.wait_until(lock.held_, std::min<Time>(deadline, Clock::now() + 1s));
+    }
+    if (over()) return;
+
+    driven_ = true;
+    for (step(); !over(); step()) {
+        Time until = std::min(due_, deadline);
+        if (exiting()) {
+            // No other thread is left to run the devices that this one's launches wait on.
+            lock.held_.unlock();
+            for (Pacer* other : pacers().all()) {
+                const Lock others(*other);
+                other->step();
+            }
+            std::this_thread::sleep_for(may_call_vendor() ? 100us : 1s);
+            lock.held_.lock();
+        } else {
+            rest(lock, driver_alarm_, until);
+        }
+    }
+    driven_ = false;
+    stepped_.notify_all();
+    wake_someone(schedule_.has_held() ? 0ns : look_in_period);
+}
+
+void Pacer::rest(Lock& lock, os::Alarm& alarm, Time until) {
+    lock.held_.unlock();
+    const bool sleeps = until - Clock::now() >= Cadence::shortest_sleep;
+    if (sleeps) {
+        alarm.sleep_until(until);
+    } else {
+        std::this_thread::yield();
+    }
+    const Time now = Clock::now();
+    lock.held_.lock();
+    if (sleeps && now > until) schedule_.cadence().overslept(now - until);
+}
+
+void Pacer::serve() {
+    Lock lock(*this);
+    while (true) {
+        if (!driven_) step();
+        own_thread_wakes_ = driven_ ? never : due_;
+        if (std::exchange(recently_offered_, false)) {
+            own_thread_wakes_ = std::min<Time>(own_thread_wakes_, Clock::now() + look_in_period);
+        }
+        rest(lock, own_alarm_, own_thread_wakes_);
+    }
+}
+
+void Pacer::stop_all() {
+    if (exiting()) return;
+    exiting_thread = std::this_thread::get_id();
+    // BOINC tasks exit from a signal handler, which may have interrupted this thread in the pacer.
+    if (callbacks::InPacer::here()) return;
+    for (Pacer* pacer : pacers().all()) pacer->stop();
+    callbacks::catch_up();
+}
+
+// Lets a step, which may be compiling a twin, and then the burst in flight come to an end, so that
+// the driver is at rest when it is torn down.
+void Pacer::stop() {
+    const callbacks::InPacer mark;
+    std::unique_lock lock(mutex_, std::defer_lock);
+    const auto within = [](Duration patience, const auto& happened) {
+        for (const Time end = Clock::now() + patience; Clock::now() < end;) {
+            if (happened()) return true;
+            std::this_thread::sleep_for(200us);
+        }
+        return false;
+    };
+    if (within(10s, [&] { return lock.try_lock(); })) {
+        within(1s, [this] { return schedule_.device_is_free(); });
+    }
+}
+
+}  // namespace clsplit::partition

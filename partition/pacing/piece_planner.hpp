@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "os/clock.hpp"
+
+namespace clsplit::partition {
+
+// Sizes the pieces of one kernel's long launches from how long earlier pieces took. Sizes are in
+// rows: a row is the least work that keeps every compute unit busy.
+//
+// A piece's time grows with its rows only above a floor, the run time of one work-group. Where the
+// floor is near or above the burst, smaller pieces would lose speed and shorten nothing, so the
+// planner looks for the most rows that still run in about the floor.
+class PiecePlanner {
+public:
+    // A launch begins, whose rows are thought to take `per_row` each.
+    void begin(std::optional<Duration> per_row, Duration burst);
+
+    std::uint64_t next(std::uint64_t rows_left) const;
+    // Zero while nothing is known.
+    Duration expected(std::uint64_t rows) const;
+
+    void learn(std::uint64_t rows, Duration took, Duration burst);
+
+private:
+    Duration limit(Duration burst) const;
+
+    std::uint64_t rows_ = 1;
+    Duration per_row_{};
+    Duration floor_{};
+    unsigned until_doubling_ = 0;  // pieces before a larger size may be tried again
+    unsigned until_halving_ = 0;   // and before the floor is questioned
+    bool overrun_is_real_ = true;
+};
+
+}  // namespace clsplit::partition

@@ -1,0 +1,209 @@
+#include "partition/pacing/schedule.hpp"
+
+#include <algorithm>
+
+#include "partition/pacing/lane.hpp"
+#include "partition/pacing/process_state.hpp"
+
+namespace clsplit::partition {
+
+Time Schedule::step() {
+    Time wake = never;
+    if (!bursts_.empty()) fill(bursts_.back());
+
+    // The next burst goes first when it is due, so that the accounts of the last are done while
+    // the device works.
+    Time now = Clock::now();
+    const bool handing_over =
+        may_hand_over(now) && now >= cadence_.hand_over_time(bursts_.back().expected_end());
+    if (!handing_over || !start_burst(now, wake)) {
+        reap(now);
+        start_burst(Clock::now(), wake);
+    }
+    if (bursts_.size() > 1) reap(Clock::now());
+    tidy();
+
+    now = Clock::now();
+    for (Burst& burst : bursts_) {
+        wake = std::min(wake, first_look(burst, now));
+        if (!burst.turn_ended && now >= keep_turn_at_) {
+            keep_turn_at_ = burst.lane().slice().governor().keep_turn(now);
+        }
+    }
+    if (may_hand_over(now)) {
+        const Time due = cadence_.hand_over_time(bursts_.back().expected_end());
+        if (due > now) wake = std::min(due, now + std::chrono::milliseconds(2));
+    }
+    return bursts_.empty() ? wake : std::min(wake, keep_turn_at_);
+}
+
+Time Schedule::first_look(const Burst& burst, Time now) const {
+    // Without the device's own times, when it is seen to end is the measurement.
+    if (!burst.predictable() || !burst.lane().profiling_works()) {
+        return Cadence::next_poll(now, burst.submitted());
+    }
+    return cadence_.next_look(now, burst.expected_end());
+}
+
+void Schedule::reap(Time now) {
+    for (auto burst = bursts_.begin(); burst != bursts_.end();) {
+        const auto next = std::next(burst);
+        const bool followed = next != bursts_.end() && &next->lane() == &burst->lane();
+        const bool may_grow = burst->open() && now < burst->expected_end();
+        if (may_grow || !burst->has_ended(now)) {
+            if (followed) {
+                next->starts_after(now);
+                break;
+            }
+            ++burst;
+            continue;
+        }
+        const BurstRecord record = burst->settle();
+        if (record.lateness) cadence_.ended(now, *record.lateness);
+        if (burst->turn_ended) {
+            Account& account = accounts_[&burst->lane().slice()];
+            account.correction += record.charge - burst->forecast().charge;
+            account.lateness = record.lateness;
+        } else {
+            end_turn(*burst, record, now);
+        }
+        burst = bursts_.erase(burst);
+    }
+}
+
+void Schedule::end_turn(Burst& burst, BurstRecord record, Time now) {
+    Slice& slice = burst.lane().slice();
+    Account& account = accounts_[&slice];
+    const Duration owed = record.charge + account.correction;
+    record.charge = std::max(owed, Duration::zero());
+    account.correction = owed - record.charge;
+    const auto earlier = std::exchange(account.lateness, std::nullopt);
+    if (!record.lateness) record.lateness = earlier;
+    burst.turn_ended = true;
+    slice.governor().end_turn(now, record);
+}
+
+// Only on NVIDIA, where it has been measured, and only while this lane has the device to itself.
+bool Schedule::may_hand_over(Time now) const {
+    if (bursts_.size() != 1 || lanes_.size() != 1 || !turns_come_at_once_) return false;
+    const Burst& burst = bursts_.back();
+    return burst.lane().slice().real().nvidia_driver && burst.lane().has_held() &&
+           burst.predictable() && !burst.open() && !burst.turn_ended && cadence_.undisturbed(now) &&
+           burst.expected() < std::chrono::milliseconds(5) &&
+           now < burst.expected_end() + burst.expected();
+}
+
+// Two queues' kernels may be waiting for each other, so an overdue burst stops barring other lanes.
+// Pinned launches must never overlap.
+bool Schedule::may_start(const Lane& lane, Time now) const {
+    return std::ranges::all_of(bursts_, [&](const Burst& burst) {
+        return burst.overdue(now) && &burst.lane() != &lane &&
+               lane.slice().method() != config::Method::pin;
+    });
+}
+
+bool Schedule::start_burst(Time now, Time& wake) {
+    const bool handing_over =
+        may_hand_over(now) && now >= cadence_.hand_over_time(bursts_.back().expected_end());
+    for (auto place = lanes_.begin(); place != lanes_.end() && may_call_vendor(); ++place) {
+        const std::shared_ptr<Lane> lane = *place;
+        if (!handing_over && !may_start(*lane, now)) continue;
+        const auto launch = lane->ready_launch();
+        cl_command_queue queue = launch ? lane->queue_for(*launch) : nullptr;
+        if (queue == nullptr) {
+            if (lane->has_held())
+                wake = std::min(wake, Cadence::next_poll(now, lane->waiting_since()));
+            continue;
+        }
+        // A launch's form depends on what the one before it cost.
+        if (handing_over &&
+            (queue != bursts_.back().queue() || !(launch->begun() || launch->expected()))) {
+            return false;
+        }
+        const Piece piece = launch->next_piece();
+        now = Clock::now();
+        if (handing_over) end_turn(bursts_.back(), bursts_.back().forecast(), now);
+        if (!take_turn(lane->slice(), piece, now, wake)) continue;
+
+        Burst burst(lane, queue, now);
+        burst.add(launch, piece);
+        lanes_.erase(place);
+        lanes_.push_back(lane);
+        if (burst.empty()) {
+            lane->slice().governor().withdraw();
+            wake = now;
+            return false;
+        }
+        if (handing_over) cadence_.handed_over(bursts_.back().has_ended(Clock::now()));
+        keep_turn_at_ = now;
+        fill(bursts_.emplace_back(std::move(burst)));
+        return true;
+    }
+    return false;
+}
+
+bool Schedule::take_turn(Slice& slice, const Piece& piece, Time now, Time& wake) {
+    Account& account = accounts_[&slice];
+    const bool asked_before = account.asking;
+    if (!asked_before || now >= account.ask_at) {
+        account.ask_at = slice.governor().request_turn(now, piece.expected);
+    }
+    account.asking = account.ask_at > now;
+    turns_come_at_once_ = !account.asking && !asked_before;
+    if (account.asking) {
+        wake = std::min(wake, account.ask_at);
+        return false;
+    }
+    for (auto& [other, others] : accounts_) {
+        if (std::exchange(others.asking, false)) other->governor().withdraw();
+    }
+    return true;
+}
+
+void Schedule::fill(Burst& burst) {
+    Lane& lane = burst.lane();
+    while (burst.open() && may_call_vendor()) {
+        const auto launch = lane.ready_launch();
+        if (!launch) return;
+        if (!launch->expected() || lane.queue_for(*launch) != burst.queue()) return burst.close();
+        const Piece piece = launch->next_piece();
+        if (!burst.has_room(piece, Clock::now())) return burst.close();
+        burst.add(launch, piece);
+    }
+}
+
+void Schedule::tidy() {
+    std::erase_if(lanes_, [](const auto& lane) {
+        if (lane->idle()) lane->became_idle();
+        return lane->idle();
+    });
+    for (auto& [slice, account] : accounts_) {
+        const auto wants = [of = slice](const auto& lane) {
+            return &lane->slice() == of && lane->has_held();
+        };
+        if (account.asking && std::ranges::none_of(lanes_, wants)) {
+            account.asking = false;
+            slice->governor().withdraw();
+        }
+    }
+}
+
+bool Schedule::device_is_free() {
+    return std::ranges::all_of(bursts_, [](Burst& burst) { return burst.has_ended(Clock::now()); });
+}
+
+bool Schedule::has_held() const {
+    return std::ranges::any_of(lanes_, &Lane::has_held);
+}
+
+void Schedule::close_burst(const Lane& lane) {
+    for (Burst& burst : bursts_) {
+        if (&burst.lane() == &lane) burst.close();
+    }
+}
+
+void Schedule::expect_news() {
+    for (const auto& lane : lanes_) lane->expect_news();
+}
+
+}  // namespace clsplit::partition

@@ -1,0 +1,110 @@
+#include "partition/slice.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "os/environment.hpp"
+#include "partition/mask.hpp"
+
+namespace clsplit::partition {
+namespace {
+
+using config::Method;
+
+unsigned forced_cut() {
+    const auto text = os::variable("CLSPLIT_FORCE_CUT");
+    return text ? static_cast<unsigned>(std::clamp(std::atol(text->c_str()), 0L, 1L << 20)) : 0;
+}
+
+}  // namespace
+
+Slice::Slice(SlicedDevice& device, std::size_t index, config::LiveSettings& settings)
+    : device_(device),
+      real_(device.surveyed().real),
+      plan_(device.surveyed().plan.slices[index]),
+      governor_(device.surveyed(), index, settings),
+      forced_pieces_(forced_cut()),
+      method_(plan_.method),
+      units_(plan_.units),
+      handle_(real_.id) {}
+
+cl_device_id Slice::claim() {
+    std::call_once(claimed_, [this] {
+        if (plan_.method == Method::subdevice) {
+            std::call_once(device_.split_, &SlicedDevice::make_sub_devices, &device_);
+        } else {
+            governor_.activate();
+        }
+        if (plan_.method == Method::mask) {
+            if (const auto why = mask_failure(real_, plan_.units.count)) fall_back_to_pace(*why);
+        }
+        always_paced_ =
+            forced_pieces_ != 0 || method_ == Method::pin || weight(real_.units, false) > 1;
+    });
+    return handle_;
+}
+
+unsigned Slice::units_in_use(bool pinned) const {
+    const bool held_by_driver = method_ == Method::subdevice || method_ == Method::mask;
+    return pinned || held_by_driver ? plan_.units.count : real_.units;
+}
+
+double Slice::weight(std::uint64_t groups, bool pinned) const {
+    const auto occupied =
+        static_cast<double>(std::min<std::uint64_t>(groups, units_in_use(pinned)));
+    const double excess = occupied / (plan_.due.fraction * real_.units);
+    return excess > 1.001 ? excess : 1;  // `due` is a rounded quotient
+}
+
+void Slice::fall_back_to_pace(const std::string& reason) {
+    method_ = Method::pace;
+    governor_.note_method(Method::pace, reason);
+}
+
+SlicedDevice::SlicedDevice(const SurveyedDevice& surveyed, config::LiveSettings& settings)
+    : surveyed_(surveyed) {
+    for (std::size_t index = 0; index < surveyed.plan.slices.size(); ++index) {
+        slices_.push_back(std::make_unique<Slice>(*this, index, settings));
+    }
+}
+
+void SlicedDevice::make_sub_devices() {
+    std::vector<Slice*> by_place;
+    for (const auto& slice : slices_) {
+        slice->units_ = slice->governor_.activate();
+        by_place.push_back(slice.get());
+    }
+    std::ranges::sort(by_place, {}, [](const Slice* slice) { return slice->units_.first; });
+
+    // Units that belong to no slice go into sub-devices that are never used.
+    std::vector<cl_device_partition_property> counts{CL_DEVICE_PARTITION_BY_COUNTS};
+    std::vector<Slice*> owners;
+    unsigned next = 0;
+    for (Slice* slice : by_place) {
+        if (slice->units_.first > next) {
+            counts.push_back(static_cast<cl_device_partition_property>(slice->units_.first - next));
+            owners.push_back(nullptr);
+            next = slice->units_.first;
+        }
+        counts.push_back(static_cast<cl_device_partition_property>(slice->units_.count));
+        owners.push_back(slice);
+        next += slice->units_.count;
+    }
+    counts.insert(counts.end(), {CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0});
+
+    const RealDevice& real = surveyed_.real;
+    std::vector<cl_device_id> made(owners.size());
+    const cl_int status = real.vendor->clCreateSubDevices(
+        real.id, counts.data(), static_cast<cl_uint>(made.size()), made.data(), nullptr);
+    for (std::size_t i = 0; i < owners.size(); ++i) {
+        if (owners[i] == nullptr) continue;
+        if (status == CL_SUCCESS) {
+            owners[i]->handle_ = made[i];
+        } else {
+            owners[i]->fall_back_to_pace("clCreateSubDevices failed with error " +
+                                         std::to_string(status));
+        }
+    }
+}
+
+}  // namespace clsplit::partition
