@@ -1,0 +1,18 @@
+clsplit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(clsplit_icd MODULE ${sources})
+set_target_properties(clsplit_icd PROPERTIES OUTPUT_NAME clsplit)
+target_link_libraries(clsplit_icd PRIVATE clsplit_partition clsplit_registry)
+
+if(NOT WIN32)
+    # An exported cl* name would bind to the loader's function. BOINC puts projects' folders first
+    # in LD_LIBRARY_PATH, with whatever C++ runtime they hold.
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    set_target_properties(clsplit_icd PROPERTIES LINK_DEPENDS ${exports})
+    target_link_options(clsplit_icd PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic
+                        LINKER:-z,nodelete)
+    if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+        target_link_options(clsplit_icd PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
+    endif()
+endif()
+
+install(TARGETS clsplit_icd LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,0 +1,182 @@
+#include <cstring>
+
+#include "dispatch/query.hpp"
+#include "icd/answer.hpp"
+#include "icd/forward.hpp"
+
+namespace clsplit::icd {
+namespace {
+
+using ArgumentKind = partition::Argument::Kind;
+using ParameterType = Kernel::Parameter::Type;
+
+cl_int create_all_kernels(cl_program handle, cl_uint room, cl_kernel* out, cl_uint* count) {
+    Program& program = object(handle);
+    cl_uint made = 0;
+    check(program.vendor.clCreateKernelsInProgram(program.real, room, out, &made));
+    if (count != nullptr) *count = made;
+    for (cl_kernel& each : std::span(out, out != nullptr ? std::min(made, room) : 0)) {
+        each = wrap(program, each);
+    }
+    return CL_SUCCESS;
+}
+
+cl_kernel clone_kernel(cl_kernel handle, cl_int* error) {
+    const Kernel& source = object(handle);
+    cl_kernel made = wrap(*source.program, source.vendor.clCloneKernel(source.real, error));
+    if (made != nullptr) {
+        object(made).arguments = source.arguments;
+        object(made).parameters = source.parameters;
+    }
+    return made;
+}
+
+ParameterType ask_type(const Kernel& kernel, cl_uint index) {
+    const auto ask = kernel.vendor.clGetKernelArgInfo;
+    const auto space = dispatch::query<cl_kernel_arg_address_qualifier>(
+        ask, kernel.real, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+    if (!space) return ParameterType::untold;
+    if (*space != CL_KERNEL_ARG_ADDRESS_PRIVATE) return ParameterType::handle;
+    // A sampler is private too, and a typedef can hide one, so only a known number is a scalar.
+    const std::string type = dispatch::query_text(ask, kernel.real, index, CL_KERNEL_ARG_TYPE_NAME);
+    for (const char* number : {"long", "ulong", "double", "int", "uint", "float", "unsigned"}) {
+        const auto rest = type.find_first_not_of("0123456789", std::strlen(number));
+        if (type.starts_with(number) && (rest == std::string::npos || type[rest] == ' ')) {
+            return ParameterType::scalar;
+        }
+    }
+    return ParameterType::untold;
+}
+
+cl_int set_and_record(Kernel& kernel, cl_uint index, size_t size, const void* value,
+                      ArgumentKind kind) {
+    const cl_int status = kernel.vendor.clSetKernelArg(kernel.real, index, size, value);
+    if (status == CL_SUCCESS && index < kernel.arguments.values.size()) {
+        kernel.arguments.values[index].set(kind, size, value);
+    }
+    return status;
+}
+
+template <class Wrapper>
+cl_int set_handle(Kernel& kernel, cl_uint index, const Wrapper& wrapper, ArgumentKind kind) {
+    if (&wrapper.vendor != &kernel.vendor) return invalid<typename Wrapper::Handle>();
+    const cl_int status = set_and_record(kernel, index, sizeof wrapper.real, &wrapper.real, kind);
+    if (status == CL_SUCCESS) {
+        kernel.parameters[index].wrapper = reinterpret_cast<std::uintptr_t>(&wrapper);
+        kernel.parameters[index].serial = wrapper.serial;
+    }
+    return status;
+}
+
+cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+    Kernel& kernel = object(handle);
+    if (value == nullptr) return set_and_record(kernel, index, size, value, ArgumentKind::no_value);
+    if (size == sizeof(void*) && index < kernel.parameters.size()) {
+        std::uintptr_t bits = 0;
+        std::memcpy(&bits, value, sizeof bits);
+        ParameterType& type = kernel.parameters[index].type;
+        if (const Header* found = Arena::find(bits)) {
+            if (type == ParameterType::unasked) type = ask_type(kernel, index);
+            if (type != ParameterType::scalar && found->kind == Kind::memory) {
+                return set_handle(kernel, index, static_cast<const Memory&>(*found),
+                                  ArgumentKind::memory);
+            }
+            if (type != ParameterType::scalar) {
+                return set_handle(kernel, index, static_cast<const Sampler&>(*found),
+                                  ArgumentKind::sampler);
+            }
+        } else if (sizeof bits == 4 && type == ParameterType::unasked &&
+                   bits % Arena::slot_size != 0) {
+            // A 32-bit counter will one day equal a handle, but no handle is unaligned.
+            type = ParameterType::scalar;
+        }
+    }
+    return set_and_record(kernel, index, size, value, ArgumentKind::value);
+}
+
+cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
+    Kernel& kernel = object(handle);
+    check(kernel.vendor.clSetKernelArgSVMPointer(kernel.real, index, pointer));
+    if (index < kernel.arguments.values.size()) {
+        kernel.arguments.values[index].set(ArgumentKind::svm_pointer, sizeof pointer, &pointer);
+    }
+    return CL_SUCCESS;
+}
+
+cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                          const void* value) {
+    Kernel& kernel = object(handle);
+    check(kernel.vendor.clSetKernelExecInfo(kernel.real, name, size, value));
+    const auto* bytes = static_cast<const char*>(value);
+    kernel.arguments.execution_info[name].assign(bytes, bytes + (bytes != nullptr ? size : 0));
+    return CL_SUCCESS;
+}
+
+cl_int get_kernel_info(cl_kernel handle, cl_kernel_info name, size_t room, void* value,
+                       size_t* size) {
+    const Kernel& kernel = object(handle);
+    const Answer answer{room, value, size};
+    const cl_int status = kernel.vendor.clGetKernelInfo(kernel.real, name, room, value, size);
+    if (name == CL_KERNEL_CONTEXT) return answer.replace(status, kernel.program->context.handle());
+    return name == CL_KERNEL_PROGRAM ? answer.replace(status, kernel.program.handle()) : status;
+}
+
+}  // namespace
+
+Kernel::Kernel(Program& its_program, cl_kernel id)
+    : Object(its_program.vendor, id), program(&its_program) {
+    const auto count = dispatch::query<cl_uint>(vendor.clGetKernelInfo, id, CL_KERNEL_NUM_ARGS);
+    if (!count) {
+        vendor.clReleaseKernel(id);
+        throw Refusal{CL_OUT_OF_RESOURCES};
+    }
+    arguments.values.resize(*count);
+    parameters.resize(*count);
+}
+
+bool Kernel::arguments_are_alive() const {
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        const ArgumentKind named = arguments.values[i].kind();
+        if (named != ArgumentKind::memory && named != ArgumentKind::sampler) continue;
+        const Header* found = Arena::find(parameters[i].wrapper);
+        if (found == nullptr) return false;
+        const std::uint64_t serial = found->kind == Kind::memory
+                                         ? static_cast<const Memory*>(found)->serial
+                                         : static_cast<const Sampler*>(found)->serial;
+        if (serial != parameters[i].serial) return false;
+    }
+    return true;
+}
+
+const std::shared_ptr<partition::PacedKernel>& Kernel::paced_on(Device& device) {
+    const std::lock_guard lock(mutex);
+    for (const auto& [known, there] : paced) {
+        if (known.get() == &device) return there;
+    }
+    auto made = std::make_shared<partition::PacedKernel>(
+        device.slice, device.to_compute_on(), program->real,
+        dispatch::query_text(vendor.clGetKernelInfo, real, CL_KERNEL_FUNCTION_NAME),
+        program->twins);
+    return paced.emplace_back(&device, std::move(made)).second;
+}
+
+void add_kernel_calls(Table& table) {
+    table.clCreateKernel = forward<&Table::clCreateKernel>;
+    table.clCreateKernelsInProgram = entry<create_all_kernels>;
+    table.clCloneKernel = entry<clone_kernel>;
+    table.clRetainKernel = entry<retain<cl_kernel>>;
+    table.clReleaseKernel = entry<release<cl_kernel>>;
+    table.clSetKernelArg = entry<set_argument>;
+    table.clSetKernelArgSVMPointer = entry<set_svm_argument>;
+    table.clSetKernelExecInfo = entry<set_execution_info>;
+    table.clGetKernelInfo = entry<get_kernel_info>;
+    table.clGetKernelArgInfo = forward<&Table::clGetKernelArgInfo>;
+    table.clGetKernelWorkGroupInfo = forward<&Table::clGetKernelWorkGroupInfo>;
+    table.clGetKernelSubGroupInfo = forward<&Table::clGetKernelSubGroupInfo>;
+    table.clGetKernelSubGroupInfoKHR = forward<&Table::clGetKernelSubGroupInfoKHR>;
+    table.clGetKernelSuggestedLocalWorkSize = forward<&Table::clGetKernelSuggestedLocalWorkSize>;
+    table.clGetKernelSuggestedLocalWorkSizeKHR =
+        forward<&Table::clGetKernelSuggestedLocalWorkSizeKHR>;
+}
+
+}  // namespace clsplit::icd

@@ -1,0 +1,74 @@
+#include "icd/platforms.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "os/log.hpp"
+#include "registry/drivers.hpp"
+
+namespace clsplit::icd {
+namespace {
+
+// Made once and never destroyed: drivers' threads and the program's destructors outlive statics.
+struct Machine {
+    Machine();
+    void add_device(Platform& platform, const partition::SurveyedDevice& surveyed);
+
+    config::LiveSettings settings;
+    partition::Survey survey;
+    std::deque<partition::SlicedDevice> sliced;
+    std::deque<Platform> platforms;
+    std::deque<Device> devices;
+    std::vector<cl_platform_id> handles;
+};
+
+Machine::Machine()
+    : survey(partition::survey(registry::find_drivers(), settings.current(), settings.program())) {
+    for (const std::string& fault : survey.faults) os::log(fault);
+    for (const partition::SurveyedPlatform& real : survey.platforms) {
+        Platform& platform = platforms.emplace_back(*real.vendor, real.vendor->platform);
+        platform.name = real.vendor->name;
+        if (!settings.current().keep_platform_name()) platform.name += " (clsplit)";
+        for (const partition::SurveyedDevice& device : real.devices) add_device(platform, device);
+        handles.push_back(platform.handle());
+    }
+}
+
+void Machine::add_device(Platform& platform, const partition::SurveyedDevice& surveyed) {
+    for (const std::string& notice : surveyed.plan.notices) os::log(notice);
+    for (const std::string& error : surveyed.plan.errors) os::complain(error);
+    for (const auto& slice : sliced.emplace_back(surveyed, settings).slices()) {
+        Device& device = devices.emplace_back(platform, *slice, surveyed.real.id);
+        device.aliases = surveyed.aliases;
+        platform.devices.push_back(&device);
+    }
+}
+
+}  // namespace
+
+const std::vector<cl_platform_id>& platforms() {
+    // A driver that calls the loader as it starts would come back here.
+    static const auto& none = *new std::vector<cl_platform_id>;
+    static thread_local bool starting = false;
+    if (starting) return none;
+    static const Machine& machine = []() -> Machine& {
+        starting = true;
+        Machine& made = *new Machine;
+        starting = false;
+        return made;
+    }();
+    return machine.handles;
+}
+
+std::vector<cl_device_id> Platform::slices_of(const std::vector<cl_device_id>& roots) const {
+    std::vector<cl_device_id> found;
+    for (Device* device : devices) {
+        const auto is_this = [device](cl_device_id root) {
+            return root == device->real || std::ranges::count(device->aliases, root) != 0;
+        };
+        if (std::ranges::any_of(roots, is_this)) found.push_back(device->handle());
+    }
+    return found;
+}
+
+}  // namespace clsplit::icd

@@ -1,0 +1,207 @@
+// The objects behind the handles that a program holds, and the way from one to the other.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "icd/arena.hpp"
+#include "partition/pacing/lane.hpp"
+
+namespace clsplit::icd {
+
+struct Device;
+
+struct Platform : Object<cl_platform_id, Kind::platform> {
+    using Object::Object;
+
+    // The slices of a vendor's root devices, in order.
+    std::vector<cl_device_id> slices_of(const std::vector<cl_device_id>& roots) const;
+
+    std::string name;
+    std::vector<Device*> devices;
+};
+
+// A slice, or a part of one that the program has made. `real` answers queries; for a slice that is
+// the root device.
+struct Device : Object<cl_device_id, Kind::device> {
+    Device(Platform& its_platform, partition::Slice& its_slice, cl_device_id id)
+        : Object(its_platform.vendor, id), platform(its_platform), slice(its_slice) {}
+
+    cl_device_id to_compute_on() { return parent ? real : slice.claim(); }
+
+    Platform& platform;
+    partition::Slice& slice;
+    std::vector<cl_device_id> aliases;
+    Ref<Device> parent;
+    dispatch::Owned<cl_device_id> sub_device;  // PoCL 3.1's contexts do not retain one
+    std::atomic<cl_uint> references{1};
+};
+
+using Devices = std::vector<Ref<Device>>;
+
+struct Context : Object<cl_context, Kind::context> {
+    using Object::Object;
+
+    // Against the `memory` of each of its slices, or of none. False when one has no room.
+    bool reserve(config::Bytes size) const;
+    void unreserve(config::Bytes size) const;
+    bool limits_memory() const { return !limited.empty(); }
+
+    Devices devices;
+    std::vector<cl_context_properties> properties;
+    std::vector<partition::Slice*> limited;
+
+    std::mutex mutex;
+    std::unordered_map<void*, config::Bytes> svm_sizes;
+    std::vector<std::weak_ptr<partition::Lane>> lanes;
+};
+
+struct Queue : Object<cl_command_queue, Kind::queue> {
+    using Object::Object;
+
+    Ref<Context> context;
+    Ref<Device> device;
+    std::shared_ptr<partition::Lane> lane;
+    std::vector<cl_queue_properties> properties;  // as the program gave them
+    bool profiled = false;                        // the vendor's queue always is
+};
+
+struct Memory : ArenaObject<cl_mem, Kind::memory> {
+    Memory(Context& its_context, cl_mem id)
+        : ArenaObject(its_context.vendor, id), context(&its_context) {}
+    ~Memory() { context->unreserve(reserved); }
+
+    Ref<Context> context;
+    Ref<Memory> parent;
+    config::Bytes reserved;
+};
+
+struct Sampler : ArenaObject<cl_sampler, Kind::sampler> {
+    Sampler(Context& its_context, cl_sampler id)
+        : ArenaObject(its_context.vendor, id), context(&its_context) {}
+
+    Ref<Context> context;
+};
+
+static_assert(sizeof(Memory) <= Arena::slot_size && sizeof(Sampler) <= Arena::slot_size);
+
+struct Program : Object<cl_program, Kind::program> {
+    Program(Context& its_context, cl_program id, Devices its_devices)
+        : Object(its_context.vendor, id),
+          context(&its_context),
+          devices(std::move(its_devices)),
+          twins(std::make_shared<partition::ProgramTwins>(vendor, its_context.real, id)) {}
+
+    Ref<Context> context;
+    Devices devices;
+    std::shared_ptr<partition::ProgramTwins> twins;
+};
+
+struct Kernel : Object<cl_kernel, Kind::kernel> {
+    Kernel(Program& its_program, cl_kernel id);
+
+    // Whether every buffer, image and sampler among its arguments is still there.
+    bool arguments_are_alive() const;
+    const std::shared_ptr<partition::PacedKernel>& paced_on(Device& device);
+
+    // What is known of a parameter, besides its value.
+    struct Parameter {
+        enum class Type : std::uint8_t { unasked, untold, handle, scalar } type = Type::unasked;
+        std::uintptr_t wrapper = 0;
+        std::uint64_t serial = 0;
+    };
+
+    Ref<Program> program;
+    partition::Arguments arguments;
+    std::vector<Parameter> parameters;
+
+    std::mutex mutex;
+    std::deque<std::pair<Ref<Device>, std::shared_ptr<partition::PacedKernel>>> paced;
+};
+
+// A vendor's event, or, with no `real`, a held launch's.
+struct Event : Object<cl_event, Kind::event> {
+    Event(Queue& its_queue, cl_event id) : Object(its_queue.vendor, id), queue(&its_queue) {}
+    Event(Context& its_context, cl_event id)
+        : Object(its_context.vendor, id), own_context(&its_context) {}
+    ~Event();
+
+    bool held() const { return real == nullptr; }
+    Context& context() const { return queue ? *queue->context : *own_context; }
+
+    Ref<Queue> queue;
+    Ref<Context> own_context;
+    std::shared_ptr<partition::Completion> launch;  // see partition::Enqueued
+    bool paced = false;
+    std::atomic<bool> unset{false};  // a user event that the program has yet to set
+};
+
+template <class Handle>
+struct WrapperFor {};
+#define CLSPLIT_WRAPS(Wrapper)           \
+    template <>                          \
+    struct WrapperFor<Wrapper::Handle> { \
+        using Type = Wrapper;            \
+    }
+CLSPLIT_WRAPS(Platform);
+CLSPLIT_WRAPS(Device);
+CLSPLIT_WRAPS(Context);
+CLSPLIT_WRAPS(Queue);
+CLSPLIT_WRAPS(Memory);
+CLSPLIT_WRAPS(Sampler);
+CLSPLIT_WRAPS(Program);
+CLSPLIT_WRAPS(Kernel);
+CLSPLIT_WRAPS(Event);
+#undef CLSPLIT_WRAPS
+
+template <class Type>
+concept IsHandle = requires {
+    typename WrapperFor<Type>::Type;
+};
+
+template <IsHandle Handle>
+constexpr cl_int invalid() {
+    if constexpr (std::is_same_v<Handle, cl_platform_id>) {
+        return CL_INVALID_PLATFORM;
+    } else {
+        return dispatch::Counting<Handle>::invalid;
+    }
+}
+
+// Loaders route on one argument, so any other may be another driver's handle.
+template <IsHandle Handle>
+auto& object(Handle handle, cl_int otherwise = invalid<Handle>()) {
+    using Wrapper = typename WrapperFor<Handle>::Type;
+    auto* header = reinterpret_cast<Header*>(handle);
+    if (header == nullptr || header->table != &own_table ||
+        header->kind.load(std::memory_order_relaxed) != Wrapper::own_kind) {
+        throw Refusal{otherwise};
+    }
+    return static_cast<Wrapper&>(*header);
+}
+
+// The handle to give `vendor`. Null stays null, for the vendor to judge.
+template <IsHandle Handle>
+Handle unwrap(const Vendor& vendor, Handle handle, cl_int otherwise = invalid<Handle>()) {
+    if (handle == nullptr) return nullptr;
+    auto& wrapper = object(handle, otherwise);
+    if (&wrapper.vendor != &vendor) throw Refusal{otherwise};
+    if constexpr (std::is_same_v<Handle, cl_device_id>) {
+        return wrapper.to_compute_on();
+    } else {
+        return wrapper.real;
+    }
+}
+
+// Wraps what a vendor has just made, unless that is nothing.
+template <IsHandle Handle, class Parent, class... More>
+Handle wrap(Parent& parent, Handle made, More&&... more) {
+    if (made == nullptr) return nullptr;
+    return (new typename WrapperFor<Handle>::Type(parent, made, std::forward<More>(more)...))
+        ->handle();
+}
+
+}  // namespace clsplit::icd
