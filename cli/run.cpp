@@ -41,7 +41,8 @@ void show_only_clsplit(const std::vector<std::filesystem::path>& drivers) {
     registry::hand_down_drivers(drivers);
     os::unset_variable("CLSPLIT_VENDORS");  // its drivers are handed down, and it may be relative
     os::unset_variable("OCL_ICD_FILENAMES");
-    os::set_variable("OCL_ICD_VENDORS", os::text_of(own_vendors_folder()));
+    // Older builds of Khronos's loader append a file's name with no slash between.
+    os::set_variable("OCL_ICD_VENDORS", os::text_of(own_vendors_folder() / ""));
 
     const auto log = os::variable("CLSPLIT_LOG");
     if (log && *log != "0" && *log != "1" && *log != "stderr")
