@@ -97,7 +97,7 @@ BurstRecord Burst::forecast() const {
 }
 
 // The device's own account of the burst, unless it is one that cannot be true: Rusticl 22.3 reports
-// every time as zero.
+// 0, 1, 2 and 3 ns for every command.
 std::optional<Duration> Burst::read_profiles(Duration wall) {
     std::optional<Duration> first;
     std::optional<Duration> last;
@@ -106,6 +106,7 @@ std::optional<Duration> Burst::read_profiles(Duration wall) {
         const auto start = stamp_of(vendor_, part.event.get(), CL_PROFILING_COMMAND_START);
         last = stamp_of(vendor_, part.event.get(), CL_PROFILING_COMMAND_END);
         if (!start || !last || *last < *start || *last - *start > 2 * wall) return std::nullopt;
+        if (*last < 10ns) return std::nullopt;
         if (!first) first = start;
         const bool batched = parts_.size() > 1 && part.piece.expected < worth_an_event;
         if (*last > *start && (!batched || !lane_->slice().real().nvidia_driver)) {
