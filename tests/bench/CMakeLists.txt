@@ -26,3 +26,12 @@ if(BENCH_GLES_HEADERS AND BENCH_EGL AND BENCH_GLES)
 else()
     message(STATUS "No EGL or OpenGL ES: the benchmarks that draw frames are left out")
 endif()
+
+find_program(BENCH_PYTHON python3)
+if(BENCH_PYTHON)
+    add_test(NAME bench_driver COMMAND ${BENCH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench_test.py)
+    # Shows that the programs run and get right results through clsplit. Targets are not judged.
+    add_test(NAME bench_rows COMMAND ${BENCH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench.py
+        --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --platform Portable --seconds 0.1 --launch-ms 10
+        --patience 120 shares/1ms-50 overlap/time-50 calls/4-clsplit footprint/null-clsplit)
+endif()
