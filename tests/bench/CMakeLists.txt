@@ -3,10 +3,9 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
 endif()
 
-find_library(BENCH_LOADER OpenCL REQUIRED)
 add_executable(bench_opencl
     main.cpp session.cpp workload.cpp load.cpp overlap.cpp build.cpp costs.cpp)
-target_link_libraries(bench_opencl PRIVATE clsplit_base ${BENCH_LOADER})
+target_link_libraries(bench_opencl PRIVATE clsplit_base ${OPENCL_LOADER})
 
 add_library(bench_null_vendor MODULE null_vendor.cpp)
 target_link_libraries(bench_null_vendor PRIVATE clsplit_base)

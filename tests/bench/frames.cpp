@@ -58,7 +58,9 @@ void open_device(EGLint width, EGLint height) {
         eglGetProcAddress("eglGetPlatformDisplayEXT"));
     std::array<EGLDeviceEXT, 32> devices{};
     EGLint count = 0;
-    if (list != nullptr && display_of != nullptr) list(devices.size(), devices.data(), &count);
+    if (list == nullptr || display_of == nullptr)
+        throw std::runtime_error("no EGL driver lists its devices");
+    list(devices.size(), devices.data(), &count);
     for (EGLDeviceEXT device : std::span(devices.data(), static_cast<size_t>(count))) {
         if (make_current(display_of(EGL_PLATFORM_DEVICE_EXT, device, nullptr), width, height)) {
             glViewport(0, 0, width, height);

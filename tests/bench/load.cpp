@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include <ctime>
-#include <limits>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -69,10 +69,10 @@ private:
     cl_event ahead_ = nullptr;
 };
 
-// When to stop: never until stdin gives a time, and at once if it closes first.
-double end_time(double known) {
+// Nothing until stdin gives a time; zero if it closes first.
+std::optional<double> time_to_stop() {
     pollfd input{STDIN_FILENO, POLLIN, 0};
-    if (known != std::numeric_limits<double>::max() || poll(&input, 1, 0) <= 0) return known;
+    if (poll(&input, 1, 0) <= 0) return std::nullopt;
     double told = 0;
     std::cin >> told;
     return told;
@@ -100,9 +100,11 @@ void load(const Arguments& arguments) {
     };
     mark();
     session.report().add("warm", times.front()).print();
-    for (double end = std::numeric_limits<double>::max(); times.back() < end; end = end_time(end)) {
+    std::optional<double> end;
+    while (!end || times.back() < *end) {
         feeder.advance();
         mark();
+        if (!end) end = time_to_stop();
     }
 
     workload.verify();
