@@ -56,9 +56,11 @@ def frame_times(outcomes):
         "<title>Frame times beside a compute load</title>",
         f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>']
     for mark in (0, top_ms // 2, top_ms):
-        parts.append(_text(LEFT - 8, _height_of(mark, top_ms) + 4, f"{mark} ms", 'text-anchor="end"'))
+        y = _height_of(mark, top_ms) + 4
+        parts.append(_text(LEFT - 8, y, f"{mark} ms", 'text-anchor="end"'))
+    native = results["desktop/native"]
     for index, (title, result) in enumerate(panels):
-        parts += _panel(LEFT + index * (WIDTH + GAP), title, result, results["desktop/native"], top_ms)
+        parts += _panel(LEFT + index * (WIDTH + GAP), title, result, native, top_ms)
     parts.append(_text(LEFT, height - 12, f"One bar a frame, over {SHOWN_SECONDS:g} s. "
                        "A frame above the dashed line misses its 60 Hz refresh."))
     return "\n".join([*parts, "</svg>\n"])

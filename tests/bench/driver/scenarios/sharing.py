@@ -33,7 +33,8 @@ def _sharing_row(name, count, with_frames=False):
         return {"span": [start, end], "frames": frames, "loads": [load.result() for load in loads]}
 
     def cells(result, native):
-        speeds = [mean_rate(load, *result["span"]) / launch_rate(native) for load in result["loads"]]
+        full = launch_rate(native)
+        speeds = [mean_rate(load, *result["span"]) / full for load in result["loads"]]
         even = statistics.mean(speeds)
         return [percent(sum(speeds), least=48, most=52),
                 percent(max(abs(speed / even - 1) for speed in speeds), most=10),
@@ -111,7 +112,8 @@ def _temperature(rig):
 def _temperature_cells(result):
     held, native, target = result["held"], result["native"], result["target"]
     settled = held["readings"][len(held["readings"]) // 2:]
-    return [*(cell(degrees, " °C", 0) for degrees in (result["idle"], native["readings"][-1], target)),
+    landmarks = result["idle"], native["readings"][-1], target
+    return [*(cell(degrees, " °C", 0) for degrees in landmarks),
             cell(max(abs(reading - target) for reading in settled), " °C", 0, most=2),
             percent(launch_rate(held["load"], held["middle"]) / launch_rate(native["load"]))]
 
