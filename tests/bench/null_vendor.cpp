@@ -158,13 +158,14 @@ Table filled_table() {
     creates<Object>(table.clCreateBuffer);
     creates<Object>(table.clCreateProgramWithSource);
     creates<Object>(table.clCreateKernel);
+    creates<Object>(table.clCreateUserEvent);
     enqueues(table.clEnqueueNDRangeKernel);
     enqueues(table.clEnqueueMarkerWithWaitList);
     [](auto&... slots) {
         (succeeds(slots), ...);
     }(table.clBuildProgram, table.clSetKernelArg, table.clFlush, table.clFinish,
-      table.clWaitForEvents, table.clSetMemObjectDestructorCallback, table.clRetainDevice,
-      table.clReleaseDevice, table.clRetainContext, table.clReleaseContext,
+      table.clWaitForEvents, table.clSetUserEventStatus, table.clSetMemObjectDestructorCallback,
+      table.clRetainDevice, table.clReleaseDevice, table.clRetainContext, table.clReleaseContext,
       table.clRetainCommandQueue, table.clReleaseCommandQueue, table.clRetainMemObject,
       table.clReleaseMemObject, table.clRetainProgram, table.clReleaseProgram, table.clRetainKernel,
       table.clReleaseKernel, table.clRetainEvent, table.clReleaseEvent);
