@@ -26,8 +26,8 @@ cl_context create_context(const cl_context_properties* properties, cl_uint count
     context->properties = copy_properties(properties);
     for (const auto& device : context->devices) {
         partition::Slice* slice = &device->slice;
-        if (slice->plan().memory && std::ranges::count(context->limited, slice) == 0) {
-            context->limited.push_back(slice);
+        if (std::ranges::count(context->slices, slice) == 0) {
+            context->slices.push_back(slice);
         }
     }
     return context->handle();
@@ -66,16 +66,16 @@ cl_int get_context_info(cl_context handle, cl_context_info name, size_t room, vo
 }  // namespace
 
 bool Context::reserve(config::Bytes size) const {
-    for (std::size_t i = 0; i < limited.size(); ++i) {
-        if (limited[i]->governor().reserve_memory(size)) continue;
-        while (i > 0) limited[--i]->governor().release_memory(size);
+    for (std::size_t i = 0; i < slices.size(); ++i) {
+        if (slices[i]->governor().reserve_memory(size)) continue;
+        while (i > 0) slices[--i]->governor().release_memory(size);
         return false;
     }
     return true;
 }
 
 void Context::unreserve(config::Bytes size) const {
-    for (partition::Slice* slice : limited) slice->governor().release_memory(size);
+    for (partition::Slice* slice : slices) slice->governor().release_memory(size);
 }
 
 void add_context_calls(Table& table) {

@@ -68,7 +68,7 @@ cl_mem CL_API_CALL allocate(cl_context handle, Args... args) {
         if (made == nullptr) return nullptr;
         auto memory = std::make_unique<Memory>(context, made);
         memory->parent = parent;
-        if (context.limits_memory() && parent == nullptr) {
+        if (parent == nullptr) {
             const config::Bytes size = size_of(vendor, made);
             if (!context.reserve(size)) {
                 vendor.clReleaseMemObject(made);

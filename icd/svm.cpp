@@ -12,7 +12,7 @@ void* allocate_svm(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_ui
     void* pointer = context.vendor.clSVMAlloc(context.real, flags, size, alignment);
     if (pointer == nullptr) {
         context.unreserve({size});
-    } else if (context.limits_memory()) {
+    } else {
         const std::lock_guard lock(context.mutex);
         context.svm_sizes[pointer] = {size};
     }

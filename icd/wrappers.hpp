@@ -48,11 +48,10 @@ struct Context : Object<cl_context, Kind::context> {
     // Against the `memory` of each of its slices, or of none. False when one has no room.
     bool reserve(config::Bytes size) const;
     void unreserve(config::Bytes size) const;
-    bool limits_memory() const { return !limited.empty(); }
 
     Devices devices;
     std::vector<cl_context_properties> properties;
-    std::vector<partition::Slice*> limited;
+    std::vector<partition::Slice*> slices;
 
     std::mutex mutex;
     std::unordered_map<void*, config::Bytes> svm_sizes;
