@@ -1,5 +1,6 @@
 #include "partition/sharing/housekeeping.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -47,29 +48,28 @@ public:
 
 private:
     void run() {
-        using namespace std::chrono_literals;
         for (in_round_ = true; !exiting_; in_round_ = true) {
             const Time began = Clock::now();
-            const bool computing = round();
+            const Duration period = round();
             in_round_ = false;
-            alarm_.sleep_until(began + (computing ? 250ms : 1s));
+            alarm_.sleep_until(began + period);
         }
         in_round_ = false;
     }
 
-    bool round() {
+    Duration round() {
         const std::lock_guard lock(mutex_);
-        bool computing = false;
+        Duration period = std::chrono::seconds(1);
         std::set<config::LiveSettings*> refreshed;
         for (const auto& [member, settings] : members_) {
             try {
                 if (refreshed.insert(settings).second) settings->refresh();
-                computing |= member->tend(settings->current());
+                period = std::min(period, member->tend(settings->current()));
             } catch (const std::exception& error) {
                 os::log(error.what());
             }
         }
-        return computing;
+        return period;
     }
 
     std::mutex mutex_;

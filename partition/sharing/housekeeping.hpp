@@ -7,9 +7,8 @@ namespace clsplit::partition {
 // What is looked after on the process's one housekeeping thread.
 class Housekept {
 public:
-    // Returns whether the program is computing. Rounds come four times a second while any is, and
-    // else once.
-    virtual bool tend(const config::Settings& settings) = 0;
+    // Returns how soon the next round must come.
+    virtual Duration tend(const config::Settings& settings) = 0;
 
 protected:
     ~Housekept() = default;

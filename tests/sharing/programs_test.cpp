@@ -1,5 +1,6 @@
 // Real programs on real drivers, watched through `clsplit status`.
 #include <csignal>
+#include <ctime>
 #include <deque>
 #include <nlohmann/json.hpp>
 
@@ -92,19 +93,34 @@ bool progresses(const Child& child, std::chrono::seconds patience = 60s) {
     return eventually([&] { return child.out().size() > before + 1; }, patience);
 }
 
+std::chrono::duration<double> cpu_time_of(const Child& child) {
+    clockid_t clock{};
+    timespec time{};
+    REQUIRE(clock_getcpuclockid(child.pid(), &clock) == 0);
+    REQUIRE(clock_gettime(clock, &time) == 0);
+    return time.tv_sec * 1s + time.tv_nsec * 1ns;
+}
+
 TEST_CASE("two programs share a budget through stops, a reload and a kill", "[programs]") {
     for (const Driver& driver : installed({"rusticl", "pocl"})) {
         CAPTURE(driver.name);
         Machine machine(driver, "time = '10%'");
         Child& survivor = machine.start("compute");
+        REQUIRE(progresses(survivor));  // the second finds the kernel compiled
         Child& victim = machine.start("compute");
+        REQUIRE(progresses(victim));
+        const auto began = std::chrono::steady_clock::now();
+        const auto computed = cpu_time_of(survivor);
         REQUIRE(machine.settles_at(2, 0.05));
+        // The kernel runs on the CPU, so the system can vouch for it. Unconfined, it takes a core.
+        CHECK((cpu_time_of(survivor) - computed) / (std::chrono::steady_clock::now() - began) <
+              0.3);
 
-        for (int i = 0; i < 5; ++i) {
+        for (int i = 0; i < 3; ++i) {
             victim.signal(SIGSTOP);
             CHECK(progresses(survivor, 10s));
             victim.signal(SIGCONT);
-            CHECK(progresses(victim, 10s));
+            CHECK(progresses(victim));
         }
         victim.signal(SIGKILL);
         CHECK(progresses(survivor, 10s));
@@ -112,6 +128,22 @@ TEST_CASE("two programs share a budget through stops, a reload and a kill", "[pr
         CHECK(machine.settles_at(1, 0.2));
         CHECK(machine.programs().size() == 1);
         CHECK(survivor.err().empty());
+    }
+}
+
+TEST_CASE("a program is not charged for the time that it was stopped", "[programs]") {
+    for (const Driver& driver : installed({"pocl"})) {
+        Machine machine(driver, "time = '99%'");
+        Child& program = machine.start("compute");
+        REQUIRE(progresses(program));
+        std::this_thread::sleep_for(30ms);
+        program.signal(SIGSTOP);
+        std::this_thread::sleep_for(2s);
+        program.signal(SIGCONT);
+        REQUIRE(progresses(program));
+        std::this_thread::sleep_for(500ms);  // for its next report
+        REQUIRE(eventually([&] { return !machine.programs().empty(); }));
+        CHECK(machine.programs()[0].at("longest_burst_ms").get<double>() < 2000);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "partition/sharing/busy_detector.hpp"
 #include "partition/sharing/meter.hpp"
+#include "partition/sharing/pulse.hpp"
 #include "partition/sharing/thermostat.hpp"
 #include "partition/sharing/time_bound.hpp"
 #include "tests/support/catch.hpp"
@@ -136,6 +137,23 @@ TEST_CASE("the meter reads short and rare bursts alike, and an idle program as n
     CHECK(reading.longest_burst == burst);
     for (int i = 0; i < (burst == 1ms ? 3 : 32); ++i) reading = meter.read(now += 1s);
     CHECK(reading.share == 0);
+}
+
+TEST_CASE("a process counts as stopped only when all its threads were silent", "[pulse]") {
+    Pulse pulse;
+    const Time submitted = Time{} + 1h;
+    Time now = submitted;
+    for (int round = 0; round < 20; ++round) {
+        pulse.beat(now += 250ms);
+        pulse.expect_round(now + 250ms);
+    }
+    CHECK(pulse.take_stops(submitted) == 0s);
+    for (int look = 0; look < 100; ++look) pulse.beat(now += 25ms);
+    CHECK(pulse.take_stops(submitted) == 0s);
+    pulse.beat(now += 1h);
+    CHECK(pulse.take_stops(submitted) == 1h);
+    pulse.beat(now += 1h);
+    CHECK(pulse.take_stops(now) == 0s);
 }
 
 TEST_CASE("a limit near a BOINC task's time bound gives a warning", "[time_bound]") {

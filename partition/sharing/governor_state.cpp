@@ -1,0 +1,204 @@
+#include "partition/sharing/governor_state.hpp"
+
+#include <utility>
+
+#include "config/values.hpp"
+#include "os/files.hpp"
+#include "os/log.hpp"
+#include "os/program.hpp"
+#include "partition/sharing/time_bound.hpp"
+
+namespace clsplit::partition {
+
+using namespace std::chrono_literals;
+
+Governor::State::State(const SurveyedDevice& surveyed, std::size_t slice,
+                       config::LiveSettings& settings, std::atomic<bool>& limits_time)
+    : device(surveyed.real),
+      slice(slice),
+      plan(surveyed.plan.slices.at(slice)),
+      settings(settings),
+      program(settings.program()),
+      memory(MemoryAccount::of(device.key, slice)),
+      notes(device.name),
+      limits_time(limits_time),
+      units(plan.units),
+      method(plan.method),
+      limits(surveyed.limits),
+      board(Board::file_for(device.key)),
+      turns(board) {
+    if (const auto& list = surveyed.plan.slices; list.size() > 1) {
+        unit_step = list.back().units.first + list.back().units.count;
+    }
+    apply_limits(Time{});
+}
+
+UnitRange Governor::State::activate() {
+    {
+        const std::lock_guard lock(mutex);
+        if (std::exchange(activated, true)) return units;
+        board.join();  // the first round reports a failure
+        if (plan.method == config::Method::subdevice) {
+            units = board.take_units(plan.units, unit_step, device.units);
+        }
+        apply_limits(Clock::now());
+        board.post(report(Clock::now()));
+    }
+    start_housekeeping(*this, settings);
+    return units;
+}
+
+Duration Governor::State::tend(const config::Settings& present) {
+    const auto fresh = present.limits_for(facts_of(device), program);
+    const auto temperature = read_temperature(fresh);
+
+    const std::lock_guard lock(mutex);
+    const Time now = Clock::now();
+    const auto obstacle = board.join();
+    adopt(now, fresh);
+    steer(now, temperature);
+    apply_limits(now);
+
+    const bool limited = limits_time || plan.due.fraction < 1;
+    const auto tell = [&](Notes::Condition condition, const std::string& text) {
+        if (notes.set(condition, text) && limited) os::complain(device.name + ": " + text);
+    };
+    tell(Notes::Condition::unshared,
+         obstacle ? "limits are not shared with other programs: " + *obstacle : "");
+    tell(Notes::Condition::time_bound, time_bound_warning(program, limits, plan.due));
+
+    if (limits.busy_time && !device.is_gpu) notes.warn("busy_time is enforced only on GPUs");
+
+    board.post(report(now));
+    const Duration period = turns.active(now - 1s) ? 250ms : 1s;
+    pulse.beat(now);
+    pulse.expect_round(now + period);
+    return period;
+}
+
+void Governor::State::end_turn(Time now, BurstRecord record) {
+    pulse.beat(now);
+    if (const Duration stopped = pulse.take_stops(record.submitted); stopped > 0ns) {
+        const Duration awake = std::max(now - record.submitted - stopped, 0ns);
+        const double kept = record.device_time > awake ? ratio(awake, record.device_time) : 1;
+        record = {now - awake, scaled(record.device_time, kept), scaled(record.charge, kept), {}};
+    }
+    turns.end(now, record.submitted, record.device_time, record.charge);
+    meter.record(record.device_time, record.charge);
+    // On a CPU, lateness would come from the program's own threads and from its fellows.
+    if (!limits.busy_time || !device.is_gpu || !record.lateness) return;
+
+    const bool was_busy = detector.busy();
+    detector.record(now, record.device_time, *record.lateness);
+    if (detector.busy() == was_busy) return;
+    apply_limits(now);
+    notes.log(was_busy ? "the GPU is free again" : "yielding to another program");
+}
+
+void Governor::State::adopt(Time now, const config::Limits& fresh) {
+    const auto loosened = [](const auto& before, const auto& after) {
+        return before && (!after || *after > *before);
+    };
+    const bool raised = fresh.time > limits.time || loosened(limits.busy_time, fresh.busy_time) ||
+                        loosened(limits.max_temperature, fresh.max_temperature);
+    if (!fresh.busy_time) detector = {};
+    limits = fresh;
+    if (!raised) return;
+    // What a long burst owes under the old limit must not put off the new one.
+    apply_limits(now);
+    turns.forgive_beyond(200ms);
+}
+
+std::optional<config::Celsius> Governor::State::read_temperature(const config::Limits& fresh) {
+    std::optional<config::Celsius> temperature;
+    if (fresh.max_temperature) {
+        if (!sensors) {
+            sensors = find_sensors(device);
+            end_housekeeping_at_exit();
+        }
+        if (*sensors) temperature = (*sensors)->temperature();
+    }
+    notes.set(Notes::Condition::no_sensor,
+              fresh.max_temperature && !temperature
+                  ? "max_temperature is not enforced: no sensor gives this device's temperature"
+                  : "");
+    return temperature;
+}
+
+void Governor::State::steer(Time now, std::optional<config::Celsius> temperature) {
+    if (!limits.max_temperature) {
+        thermostat = {};
+        cool = {};
+        return;
+    }
+    if (!temperature) return;  // a sensor that fails leaves the share where it was
+
+    double ceiling = limits.time.fraction;
+    for (const auto& [seat, peer] : turns.peers()) {
+        if (peer.max_temperature != turns.terms().max_temperature) continue;
+        thermostat.follow(peer.thermostat_level);
+        if (peer.budget != turns.terms().budget) ceiling += peer.demand_at(now);
+    }
+    cool = thermostat.steer(now, *temperature, *limits.max_temperature, {std::min(ceiling, 1.0)});
+}
+
+bool Governor::State::time_stands_in_for_units() const {
+    const double units_due = plan.due.fraction * device.units;
+    return method == config::Method::pace ? plan.due.fraction < 1 : units_due < 0.999;
+}
+
+void Governor::State::apply_limits(Time now) {
+    Terms terms;
+    terms.time = yielding() ? std::min(limits.time, *limits.busy_time) : limits.time;
+    // The whole of time needs no dividing: on a GPU turns do that, and CPU slices run side by side.
+    const bool charged_for_units =
+        device.is_gpu ? plan.due.fraction < 1 : time_stands_in_for_units();
+    if (terms.time.fraction < 1 || charged_for_units) {
+        terms.budget = fingerprint(limits.budget + '\n' + std::to_string(slice));
+    }
+    terms.exclusive = device.is_gpu;
+    terms.yields = limits.busy_time.has_value();
+    terms.max_temperature =
+        static_cast<float>(limits.max_temperature.value_or(config::Celsius{}).degrees);
+    terms.cool = cool;
+    terms.thermostat_level = static_cast<float>(thermostat.level());
+    turns.set_terms(now, terms);
+
+    burst = config::burst_in_force(limits, device.is_gpu);
+    // A program with no limits takes turns too while another has `busy_time`, or that one would
+    // mistake it for a game.
+    const bool watched = device.is_gpu && std::ranges::any_of(turns.peers(), [](const Peer& peer) {
+                             return peer.claim.yields != 0;
+                         });
+    limits_time = limits.time.fraction < 1 || burst.load() > 0ns || limits.busy_time ||
+                  limits.max_temperature || watched;
+}
+
+Report Governor::State::report(Time now) {
+    const auto measured = meter.read(now);
+    const double due = plan.due.fraction;
+    Report report;
+    report.written = now;
+    report.burst = burst;
+    report.longest_burst = measured.longest_burst;
+    report.memory_used = memory->used().count;
+    report.memory_limit = plan.memory.value_or(config::Bytes{}).count;
+    report.asked = due * limits.time.fraction;
+    report.allowed = due * turns.part().fraction;
+    report.achieved = due * measured.share;
+    report.process = os::process_id();
+    if (limits_time || time_stands_in_for_units()) report.flags |= Report::measured;
+    if (yielding() && turns.active(now)) report.flags |= Report::yielding;
+    if (cool < limits.time) report.flags |= Report::cooling;
+    report.slice = static_cast<std::uint32_t>(slice);
+    report.first_unit = units.first;
+    report.units = units.count;
+    report.device_units = device.units;
+    report.method = config::to_text(method);
+    report.program = os::text_of(os::path_from(program.executable).filename());
+    report.device = device.name;
+    notes.fill(report);
+    return report;
+}
+
+}  // namespace clsplit::partition
