@@ -129,7 +129,7 @@ class Rig:
         """
         units = self.device["units"]
         total = milliseconds / 1000 / self.device["round_seconds"]
-        groups = units * max(1, min(max(8, round(64 * milliseconds)), int(total / units)))
+        groups = units * max(1, min(max(8, round(64 * milliseconds)), int(total / units / 8)))
         return {"groups": groups, "rounds": max(1, round(total / groups))}
 
     def load(self, setting, milliseconds, style="queued", mark_ms=10):
