@@ -114,6 +114,8 @@ struct Kernel : Object<cl_kernel, Kind::kernel> {
     };
 
     Ref<Program> program;
+    // Intel's CPU runtime disowns a released program's handle even while its kernels live.
+    dispatch::Owned<cl_program> kept = dispatch::Owned<cl_program>::retained(vendor, program->real);
     partition::Arguments arguments;
     std::vector<Parameter> parameters;
 

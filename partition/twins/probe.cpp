@@ -89,7 +89,7 @@ Probe::Probe(const Workshop& workshop)
 bool Probe::agrees(const MakeTwin& make_twin) const {
     std::vector<Geometry> launches{
         probe_launch(1, {0, 0, 0}, {7, 1, 1}, {4, 1, 1}),
-        probe_launch(1, {2'000'000'011, 0, 0}, {5, 1, 1}, {4, 1, 1}),
+        probe_launch(1, {2'000'000'011, 0, 0}, {5, 1, 1}, {16, 1, 1}),
         probe_launch(2, {0, 0, 0}, {5, 3, 1}, {4, 2, 1}),
         probe_launch(2, {60'001, 17, 0}, {2, 5, 1}, {4, 2, 1}),
         probe_launch(3, {0, 0, 0}, {2, 3, 4}, {2, 2, 2}),
@@ -104,8 +104,9 @@ bool Probe::agrees(const MakeTwin& make_twin) const {
 }
 
 bool Probe::agrees_on_high_ids(const MakeTwin& make_twin) const {
-    const std::array launches{probe_launch(1, {0x7fff'fff2, 0, 0}, {7, 1, 1}, {4, 1, 1}),
-                              probe_launch(1, {0xffff'ff00, 0, 0}, {7, 1, 1}, {4, 1, 1})};
+    // Intel's CPU runtime does so only in vectorised code, which takes groups this wide.
+    const std::array launches{probe_launch(1, {0x7fff'ffe0, 0, 0}, {7, 1, 1}, {16, 1, 1}),
+                              probe_launch(1, {0xffff'ff00, 0, 0}, {7, 1, 1}, {16, 1, 1})};
     return agrees_on(make_twin, launches);
 }
 

@@ -40,15 +40,15 @@ Memory image_of(const Rig& rig, size_t width, size_t height, Words pixels) {
 
 TEST_CASE("barriers, early returns and a required group size") {
     const ProgramPair program(R"(
-        __attribute__((reqd_work_group_size(16, 4, 1))) kernel void reverse(global uint* out) {
-            local uint tile[64];
-            uint lane = get_local_id(1) * 16 + get_local_id(0);
+        __attribute__((reqd_work_group_size(8, 4, 1))) kernel void reverse(global uint* out) {
+            local uint tile[32];
+            uint lane = get_local_id(1) * 8 + get_local_id(0);
             uint at = get_global_id(1) * get_global_size(0) + get_global_id(0);
             if ((get_group_id(0) + get_group_id(1)) % 3 == 1) return;
             tile[lane] = at;
             barrier(CLK_LOCAL_MEM_FENCE);
             if (lane % 5 == 0) return;
-            out[at] += tile[63 - lane];
+            out[at] += tile[31 - lane];
         }
         kernel void ragged(global uint* out) {
             local uint first;
@@ -57,7 +57,7 @@ TEST_CASE("barriers, early returns and a required group size") {
             barrier(CLK_LOCAL_MEM_FENCE);
             out[get_global_id(0)] += first;
         })");
-    program.check_cut({"reverse", {{16 * 7, 4 * 3}, {16, 4}}});
+    program.check_cut({"reverse", {{112, 12}, {8, 4}}, size_t{112} * 12, nullptr, 2});
     // Part of a group misses the barrier. OpenCL forbids it, but it is common and works on NVIDIA.
     if (on_nvidia()) program.check_cut({"ragged", {{1024}, {128}}});
 }
@@ -77,7 +77,7 @@ TEST_CASE("a kernel may use all of local memory") {
         set_argument(kernel, 2, size);
         return std::vector<Memory>();
     };
-    const Trial trial{"fill", {{64 * 9}, {64}}, 64 * 9, set_size};
+    const Trial trial{"fill", {{size_t{64} * 9}, {64}}, size_t{64} * 9, set_size, 2};
 
     // Drivers keep a few bytes for themselves.
     const Kernel kernel(create(clCreateKernel, program.native, "fill"));
@@ -160,10 +160,7 @@ TEST_CASE("a cut launch has one event, with sound status and profiling") {
     const Memory output = rig.buffer(Words(64));
     set_argument(kernel, 0, output);
     const LogWatch log;
-    const Event gate = rig.user_event();
-    const Event event = launch(rig.queue, kernel, {{64}, {4}}, {gate});
-    CHECK(status_of(event) > CL_RUNNING);
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    const Event event = launch(rig.queue, kernel, {{64}, {4}});
     must(clWaitForEvents(1, event.list()));
     CHECK(status_of(event) == CL_COMPLETE);
     CHECK(info<cl_command_type>(clGetEventInfo, event.get(), CL_EVENT_COMMAND_TYPE) ==

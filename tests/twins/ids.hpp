@@ -8,7 +8,7 @@ namespace clsplit::test {
 inline constexpr size_t id_words = 3 * 32 + 1;  // for each work-item
 
 // The kernel `ids` asks directly, from a helper with a dimension that the compiler cannot know,
-// and, with -DFROM_KERNEL, from another kernel. The fourth dimension is one that no launch has.
+// and, with -DFROM_KERNEL, from another kernel. -DFOURTH_DIMENSION asks of one that no launch has.
 inline constexpr const char* ids_source = R"(
 #define BOTH_HALVES(value) ((uint)(value) + 77u * (uint)((ulong)(value) >> 32))
 #define WRITE_IDS(out, d) { \
@@ -65,7 +65,7 @@ inline Range random_range(std::mt19937& random) {
         size_t count = 1 + random() % 5;
         if (d + 1 == dimensions) count += 7 / groups;
         groups *= count;
-        range.local.push_back(1 + random() % (dimensions == 1 ? 40 : 3));
+        range.local.push_back(1 + random() % (dimensions == 1 ? 32 : 3));
         range.global.push_back(count * range.local.back());
         if (offset_kind != 0)
             range.offset.push_back(random() % (offset_kind == 1 ? 9 : offset_limit));

@@ -20,7 +20,9 @@ void check_random_launches(const std::string& options, int launches) {
 }  // namespace
 
 TEST_CASE("every work-item function gives native's value for random launches") {
-    check_random_launches("-DFROM_KERNEL -DFOURTH_DIMENSION", on_nvidia() ? 300 : 30);
+    // Rusticl 22.3 aborts natively at a fourth dimension.
+    const std::string fourth = on_driver("rusticl") ? "" : " -DFOURTH_DIMENSION";
+    check_random_launches("-DFROM_KERNEL" + fourth, on_nvidia() ? 300 : 30);
 }
 
 TEST_CASE("ids are right in each version of the language and without optimisation") {
@@ -39,9 +41,10 @@ TEST_CASE("ids are right at the edges of what a piece can carry") {
         if (source_twins_can || twins_are_ptx()) return program.check_cut(ids_trial(range));
         return program.check_whole(ids_trial(range), "too large");
     };
-    // NVIDIA's own ids turn negative at 2^31.
-    check({{64}, {8}, {0x7fff'fff0}}, !on_nvidia());
-    check({{64}, {8}, {0xffff'ff00}}, !on_nvidia());
+    // These drivers' own ids turn negative at 2^31.
+    const bool high_ids = !on_nvidia() && !on_driver("Intel");
+    check({{64}, {8}, {0x7fff'fff0}}, high_ids);
+    check({{64}, {8}, {0xffff'ff00}}, high_ids);
     check({{8, 4}, {2, 1}, {65'535, 65'535}}, true);
     check({{8, 4}, {2, 1}, {3, 65'536}}, false);
     check({{2, 2, 4}, {1, 1, 1}, {1023, 1023, 1023}}, true);

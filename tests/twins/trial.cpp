@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 
 #include "os/files.hpp"
 
@@ -59,7 +60,7 @@ Words run_trial(const Rig& rig, cl_program program, const Trial& trial) {
     const Memory output = rig.buffer(Words(trial.words));
     set_argument(kernel, 0, output);
     const auto objects = trial.prepare ? trial.prepare(rig, kernel) : std::vector<Memory>();
-    launch(rig.queue, kernel, trial.range);
+    for (int i = 0; i < trial.launches; ++i) launch(rig.queue, kernel, trial.range);
     return rig.read<cl_uint>(output);
 }
 
@@ -78,7 +79,14 @@ void LogWatch::check_cut(const std::string& kernel) const {
 void LogWatch::check_whole(const std::string& kernel, const std::string& reason) const {
     INFO("log: " << news() << "\nexpected reason: " << reason);
     CHECK(news().find("cut " + kernel + " into ") == std::string::npos);
-    CHECK(news().find(on_pocl() ? "miscompiles" : reason) != std::string::npos);
+    // Each reason is logged once for each kernel name.
+    std::istringstream log(whole_log());
+    bool explained = false;
+    for (std::string line; std::getline(log, line);) {
+        explained |= line.find(on_pocl() ? "miscompiles" : reason,
+                               line.find(' ' + kernel + " is not cut: ")) != std::string::npos;
+    }
+    CHECK(explained);
 }
 
 ProgramPair::ProgramPair(const std::function<Program(const Rig&)>& make)

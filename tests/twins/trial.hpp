@@ -45,6 +45,8 @@ struct Trial {
     size_t words = items_in(range);  // in the zeroed buffer that is the first argument
     // Sets the other arguments, and returns any objects that must outlive the launch.
     std::function<std::vector<Memory>(const Rig&, cl_kernel)> prepare = nullptr;
+    // A first launch at the limit of what a kernel allows goes whole, for the driver to judge.
+    int launches = 1;
 };
 
 Words run_trial(const Rig& rig, cl_program program, const Trial& trial);

@@ -45,7 +45,7 @@ TEST_CASE("a launch that may hold a grid-wide barrier runs whole") {
                               on_nvidia() ? "-DWAITS=1" : "-DWAITS=0");
     const size_t groups =
         size_t{4} * info<cl_uint>(clGetDeviceInfo, native_device(), CL_DEVICE_MAX_COMPUTE_UNITS);
-    program.check_whole({"meet", {{groups * 256}, {256}}, groups * 256 + 1}, "grid-wide barrier");
+    program.check_whole({"meet", {{groups * 32}, {32}}, groups * 32 + 1}, "grid-wide barrier");
 }
 
 TEST_CASE("a program with program-scope variables runs whole") {

@@ -111,7 +111,7 @@ std::string error_line(std::string_view reason) {
 std::string with_prelude(std::string_view source, Variables variables) {
     std::string before(prelude);
     std::string after = "\n\n";  // the source may end in a backslash
-    if (variables == Variables::unreported) {
+    if (variables == Variables::forbidden) {
         before += std::string(allows_variables) +
                   error_line("the driver does not say whether it has program-scope variables") +
                   "#endif\n";

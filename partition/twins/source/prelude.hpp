@@ -15,9 +15,9 @@ inline constexpr std::string_view redefined_functions =
     "get_global_id get_global_size get_global_offset get_global_linear_id get_group_id "
     "get_num_groups get_work_dim";
 
-// Where the driver does not say whether a program has program-scope variables, the twin must not
-// compile in a version of the language that allows them.
-enum class Variables { reported, unreported };
+// Where nothing will check a twin for program-scope variables afterwards, it must not compile in a
+// version of the language that allows them.
+enum class Variables { allowed, forbidden };
 
 std::string with_prelude(std::string_view source, Variables variables);
 

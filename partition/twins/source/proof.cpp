@@ -10,8 +10,8 @@ namespace clsplit::partition::source {
 
 std::uint64_t probe_driver(const Workshop& workshop) {
     const Probe probe(workshop);
-    const auto program = workshop.built(
-        workshop.from_source(with_prelude(Probe::source, Variables::reported)), "-w");
+    const auto program =
+        workshop.built(workshop.from_source(with_prelude(Probe::source, Variables::allowed)), "-w");
     const auto make_twin = [&](const std::string& name) {
         return twin_in(workshop, program.get(), name, {}, 0);
     };
@@ -29,7 +29,7 @@ std::uint64_t proven_id_limit(const Workshop& workshop) {
     if (known_to_miscompile(workshop.real)) {
         throw NoTwin("this driver miscompiles twins made from source");
     }
-    static const auto& subject = *new std::string(with_prelude("", Variables::reported));
+    static const auto& subject = *new std::string(with_prelude("", Variables::allowed));
     const auto verdict = remembered_verdict(workshop, subject,
                                             [&] { return std::to_string(probe_driver(workshop)); });
     const std::uint64_t limit = std::strtoull(verdict.c_str(), nullptr, 10);

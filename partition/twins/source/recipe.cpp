@@ -14,22 +14,29 @@ Recipe recipe_of(std::function<TwinProgram()> make) {
     return std::make_shared<Lazy<TwinProgram>>(std::move(make));
 }
 
-Variables variables_on(const Workshop& workshop) {
+// Intel's CPU runtime counts constants and strings among a program's variables, so the count is
+// asked for only in the versions of the language that have variables.
+Variables variables_in(const Workshop& workshop, std::string_view options) {
+    if (workshop.real.nvidia_driver) return Variables::allowed;
+    const auto standard = options.rfind("-cl-std=");
+    if (standard == std::string_view::npos || options.substr(standard).starts_with("-cl-std=CL1")) {
+        return Variables::forbidden;
+    }
     const auto largest = dispatch::query<std::size_t>(
         workshop.vendor().clGetDeviceInfo, workshop.device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
     const bool counted = workshop.vendor().version >= 200 && largest.value_or(0) > 0;
-    return counted || workshop.real.nvidia_driver ? Variables::reported : Variables::unreported;
+    return counted ? Variables::allowed : Variables::forbidden;
 }
 
 // A twin would have its own copies of them.
-void refuse_variables(const Workshop& workshop, cl_program executable) {
+void refuse_variables(const Workshop& workshop, const TwinProgram& executable) {
+    if (!executable.may_have_variables) return;
     if (workshop.real.nvidia_driver) {
         // Driver 580 allows them in every version of the language, and always reports none.
-        const auto binary = workshop.binary_of(executable);
+        const auto binary = workshop.binary_of(executable.program.get());
         ptx::refuse_variables(ptx::Module(binary));
-    } else if (variables_on(workshop) == Variables::reported &&
-               dispatch::query<std::size_t>(workshop.vendor().clGetProgramBuildInfo, executable,
-                                            workshop.device,
+    } else if (dispatch::query<std::size_t>(workshop.vendor().clGetProgramBuildInfo,
+                                            executable.program.get(), workshop.device,
                                             CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) != 0U) {
         throw NoTwin("its program has program-scope variables");
     }
@@ -37,7 +44,7 @@ void refuse_variables(const Workshop& workshop, cl_program executable) {
 
 // The prelude is part of the key, so a twin never meets another version's encoding.
 std::string cache_key(const Workshop& workshop, std::string_view binary) {
-    return workshop.identity().append(with_prelude("", Variables::reported)).append(binary);
+    return workshop.identity().append(with_prelude("", Variables::allowed)).append(binary);
 }
 
 }  // namespace
@@ -54,12 +61,18 @@ Recipe from_source(const Workshop& workshop, Compilation compilation, bool may_c
     }
     auto recipe = recipe_of([workshop, facts = found.facts, how = std::move(compilation)] {
         proven_id_limit(workshop);
-        auto program = workshop.from_source(with_prelude(*how.text, variables_on(workshop)));
+        const Variables variables = variables_in(workshop, how.options);
+        TwinProgram twin{workshop.from_source(with_prelude(*how.text, variables)), facts,
+                         variables == Variables::allowed};
         // Some drivers print warnings, and the program has had its own already.
         const auto options = how.options + " -w";
-        if (!how.links) return TwinProgram{workshop.compiled(program, how.headers, options), facts};
-        refuse_variables(workshop, workshop.built(program, options).get());
-        return TwinProgram{program, facts};
+        if (how.links) {
+            workshop.built(twin.program, options);
+            refuse_variables(workshop, twin);
+        } else {
+            workshop.compiled(twin.program, how.headers, options);
+        }
+        return twin;
     });
     if (!found.self_contained) recipe->make();
     return recipe;
@@ -69,13 +82,17 @@ Recipe from_cache(const Workshop& workshop, SharedText binary,
                   std::optional<std::string> build_options) {
     return recipe_of([workshop, binary = std::move(binary), options = std::move(build_options)] {
         const auto entry = TwinCache().find(cache_key(workshop, *binary));
-        if (!entry || entry->size() < 2) {
+        if (!entry || entry->size() < 3) {
             throw NoTwin("its binary is not in the twin cache; clear the program's own cache");
         }
-        const KernelFacts facts{(*entry)[0] != 'n', (*entry)[1] != 'n'};
-        auto program = workshop.from_binary(std::string_view(*entry).substr(2));
-        if (options) refuse_variables(workshop, workshop.built(program, *options).get());
-        return TwinProgram{program, facts};
+        const auto flag = [&](std::size_t at) { return (*entry)[at] != 0; };
+        TwinProgram twin{
+            workshop.from_binary(std::string_view(*entry).substr(3)), {flag(0), flag(1)}, flag(2)};
+        if (options) {
+            workshop.built(twin.program, *options);
+            refuse_variables(workshop, twin);
+        }
+        return twin;
     });
 }
 
@@ -84,25 +101,24 @@ void keep_for(const Workshop& workshop, std::string_view binary, const Recipe& r
     const auto key = cache_key(workshop, binary);
     if (cache.find(key)) return;
     const TwinProgram& twin = recipe->get();
-    const std::string facts{twin.facts.may_wait ? 'y' : 'n',
-                            twin.facts.sees_local_size ? 'y' : 'n'};
-    cache.keep(key, facts + workshop.binary_of(twin.program.get()));
+    const std::string flags{twin.facts.may_wait, twin.facts.sees_local_size,
+                            twin.may_have_variables};
+    cache.keep(key, flags + workshop.binary_of(twin.program.get()));
 }
 
 Recipe from_link(const Workshop& workshop, std::vector<Recipe> inputs, std::string options) {
     return recipe_of([workshop, inputs = std::move(inputs), options = std::move(options)] {
-        KernelFacts facts{false, false};
+        TwinProgram twin{{}, {false, false}};
         std::vector<cl_program> programs;
         for (const Recipe& input : inputs) {
             const TwinProgram& part = input->get();
             programs.push_back(part.program.get());
-            facts |= part.facts;
+            twin.facts |= part.facts;
+            twin.may_have_variables |= part.may_have_variables;
         }
-        const auto program = workshop.linked(programs, options);
-        if (options.find("-create-library") == std::string::npos) {
-            refuse_variables(workshop, program.get());
-        }
-        return TwinProgram{program, facts};
+        twin.program = workshop.linked(programs, options);
+        if (options.find("-create-library") == std::string::npos) refuse_variables(workshop, twin);
+        return twin;
     });
 }
 

@@ -12,6 +12,7 @@ namespace clsplit::partition::source {
 struct TwinProgram {
     OwnedProgram program;
     KernelFacts facts;
+    bool may_have_variables = false;  // by its version of the language
 };
 
 using Recipe = std::shared_ptr<Lazy<TwinProgram>>;
