@@ -12,6 +12,8 @@
 
 namespace clsplit::config {
 
+// NOLINTBEGIN(modernize-use-nullptr): clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
+
 // A part of a whole: above 0, at most 1.
 struct Share {
     double fraction = 1;
@@ -32,6 +34,8 @@ struct UnitCount {
     unsigned count = 1;
     auto operator<=>(const UnitCount&) const = default;
 };
+
+// NOLINTEND(modernize-use-nullptr)
 
 using Units = std::variant<UnitCount, Share>;
 using Memory = std::variant<Bytes, Share>;
