@@ -6,8 +6,10 @@ add_executable(clsplit_cli ${cli_sources})
 set_target_properties(clsplit_cli PROPERTIES OUTPUT_NAME clsplit)
 target_include_directories(clsplit_cli SYSTEM PRIVATE ${CLI11_HEADERS} ${JSON_HEADERS})
 target_link_libraries(clsplit_cli PRIVATE clsplit_partition clsplit_registry)
-if(TARGET clsplit_icd)
-    add_dependencies(clsplit_cli clsplit_icd)
+add_dependencies(clsplit_cli clsplit_icd)
+# A driver that brings a newer C++ runtime, as Intel's can, would not load once the system's has.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(clsplit_cli PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
