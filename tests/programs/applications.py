@@ -57,7 +57,7 @@ def compare(machine, name):
         start = time.monotonic()
         outcome = machine.run(application.command, flags, cache=f"{name}-{cache}")
         found = outcome.status == 0 and re.search(application.answer, outcome.out)
-        print(f"{name}, {title} ({time.monotonic() - start:.1f} s): "
+        print(f"{name}, {title} ({time.monotonic() - start:.1f} s{machine.take_cuts()}): "
               f"{found[0] if found else outcome}", flush=True)
         return found[0] if found else None
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -93,6 +94,15 @@ class Machine:
         sys.stderr.write(outcome.err)
         return outcome.out.strip()
 
+    def take_cuts(self):
+        """With --force-cut, words for how many launches were cut since the last call."""
+        if not self.options.force_cut:
+            return ""
+        log = self.folder / "log"
+        lines = log.read_text(errors="replace") if log.exists() else ""
+        log.unlink(missing_ok=True)
+        return f", {len(re.findall(r'cut .* into [0-9]+ pieces', lines))} launches cut"
+
     def run(self, command, flags, cache="cache", cwd=None, variables=None):
         """`flags` is None for a native run. A `cache` name not used before starts cold."""
         caches = self.folder / cache
@@ -112,6 +122,7 @@ class Machine:
             command = [self.options.clsplit.resolve(), "run", *shlex.split(flags), "--", *command]
             if self.options.force_cut:
                 environment["CLSPLIT_FORCE_CUT"] = str(self.options.force_cut)
+                environment["CLSPLIT_LOG"] = str(self.folder / "log")
         try:
             done = subprocess.run(command, env=environment, cwd=cwd, stdin=subprocess.DEVNULL,
                                   capture_output=True, text=True, errors="replace",

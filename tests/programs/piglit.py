@@ -98,7 +98,7 @@ def main():
                 if lost := passes(native[name]) - passes(results[-1]):
                     losses += 1
                     print(f"LOST {name} {sorted(lost - {''})}: {outcome}", flush=True)
-            print(f"clsplit run {flags}: {tally(results)}", flush=True)
+            print(f"clsplit run {flags}: {tally(results)}{machine.take_cuts()}", flush=True)
     print(f"{losses} lost")
     return 1 if losses else 0
 
