@@ -78,8 +78,9 @@ TEST_CASE("callbacks for the submitted and running states fire too", "[api]") {
         must(clFinish(side.queue));
         REQUIRE(submitted.arrives());
         REQUIRE(running.arrives());
-        side.note("submitted", submitted.status);
-        side.note("running", running.status);
+        // Clover passes the status of the moment, and others the one that was asked for.
+        CHECK(submitted.status <= CL_SUBMITTED);
+        CHECK(running.status <= CL_RUNNING);
     });
 }
 

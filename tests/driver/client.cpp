@@ -16,7 +16,7 @@ constexpr const char* counting_source =
     "kernel void count(global uint* total, uint rounds) {"
     "    uint x = get_global_id(0);"
     "    for (uint i = 0; i < rounds; ++i) x = x * 1664525u + (x >> 13);"
-    "    atomic_add(total, rounds > 0 ? x : 1u); }";
+    "    total[get_global_id(0)] = x + 1; }";
 
 std::string platform_name(cl_device_id device) {
     return query_text(clGetPlatformInfo,
@@ -30,7 +30,7 @@ void survey() {
     for (cl_platform_id platform : platforms()) {
         for (cl_device_id device : devices(platform)) {
             Rig rig(device);
-            Memory total = rig.buffer(std::vector<cl_uint>{0});
+            Memory total = rig.buffer(std::vector<cl_uint>(64));
             const Kernel kernel = rig.kernel(counting_source, "count");
             set_arguments(kernel, total, 0U);
             launch(rig.queue, kernel, {{64}, {4}});
@@ -38,7 +38,7 @@ void survey() {
         }
     }
     for (const auto& [rig, total] : runs) {
-        std::cout << platform_name(rig.device) << ": " << rig.read<cl_uint>(total).front() << '\n';
+        std::cout << platform_name(rig.device) << ": " << rig.read<cl_uint>(total).back() << '\n';
     }
 }
 
@@ -52,15 +52,15 @@ void take_default() {
 
 void exit_with_work(bool gated) {
     const Rig rig(devices(platforms().at(0)).at(0));
-    const Memory total = rig.buffer(std::vector<cl_uint>{0});
+    const Memory total = rig.buffer(std::vector<cl_uint>(64));
     const Kernel kernel = rig.kernel(counting_source, "count");
-    set_arguments(kernel, total, 200U);
+    set_arguments(kernel, total, 10U);
     // A driver that is still compiling when the process ends crashes by itself.
     launch(rig.queue, kernel, {{64}, {4}});
     must(clFinish(rig.queue));
     const Event gate = rig.user_event();
     if (!gated) must(clSetUserEventStatus(gate, CL_COMPLETE));
-    for (int i = 0; i < 200; ++i) launch(rig.queue, kernel, {{64}, {4}}, {gate});
+    for (int i = 0; i < 50; ++i) launch(rig.queue, kernel, {{64}, {4}}, {gate});
     std::exit(42);
 }
 

@@ -144,8 +144,10 @@ TEST_CASE("bad queries and bad creations get the vendor's code", "[api]") {
         const Memory data = side.buffer(ramp());
         const Event busy = side.occupy(side.queue);
         const Event launched = side.fold(side.queue, data, 1);
-        refused(side, "a launch taken for a user event",
-                clSetUserEventStatus(launched, CL_COMPLETE));
+        if (!skipped_on({"rusticl"}, "natively a launch's event is not told from a user event")) {
+            refused(side, "a launch taken for a user event",
+                    clSetUserEventStatus(launched, CL_COMPLETE));
+        }
         CHECK(side.read<cl_uint>(data) == folded({1}));
     });
 }

@@ -140,7 +140,8 @@ TEST_CASE("an event has a type and a status from the start, and a profile at the
 
         std::vector<cl_ulong> stamps;
         for (cl_event event : {first.get(), second.get(), copy.get()}) {
-            CHECK(status_of(event) == CL_COMPLETE);
+            // Rusticl 22.3 marks events a moment after clFinish returns.
+            REQUIRE(eventually([&] { return status_of(event) == CL_COMPLETE; }));
             stamps.push_back(stamp(event, CL_PROFILING_COMMAND_START));
             stamps.push_back(stamp(event, CL_PROFILING_COMMAND_END));
         }
@@ -153,6 +154,7 @@ TEST_CASE("an event has a type and a status from the start, and a profile at the
 }
 
 TEST_CASE("a queue without profiling has no profile", "[api]") {
+    if (skipped_on({"rusticl", "oclgrind"}, "natively every queue has one")) return;
     as_native([](Side& side) {
         const Memory data = side.buffer(ramp());
         const Queue queue = side.new_queue();
@@ -161,11 +163,12 @@ TEST_CASE("a queue without profiling has no profile", "[api]") {
         cl_ulong end = 0;
         const cl_int code =
             clGetEventProfilingInfo(launched, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
-        side.note("code", code);
+        CHECK(code == CL_PROFILING_INFO_NOT_AVAILABLE);
     });
 }
 
 TEST_CASE("an enqueue does not wait for a long kernel", "[paced]") {
+    if (skipped_on({"clover"}, "natively an enqueue runs the kernel")) return;
     as_native([](Side& side) {
         // One try in which this thread kept the processor is proof enough.
         bool returned_early = false;

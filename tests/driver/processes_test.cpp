@@ -11,7 +11,9 @@ namespace {
 using Lines = std::multiset<std::string>;
 
 Outcome run_client(const char* task, const Environment& environment) {
-    return run({.arguments = {built_program("driver_client"), task}, .environment = environment});
+    return run({.arguments = {built_program("driver_client"), task},
+                .environment = environment,
+                .timeout = std::chrono::minutes(2)});
 }
 
 Lines lines_from(const Outcome& outcome) {

@@ -15,7 +15,9 @@ constexpr const char* inside_variable = "CLSPLIT_TEST_INSIDE";
 
 int run_one(std::vector<std::string> arguments, const Suite& suite, const Driver& driver,
             const Setting& setting) {
-    if (arguments.size() == 1 && !setting.filter.empty()) arguments.push_back(setting.filter);
+    const bool names_tests = arguments.size() > 1 && !arguments[1].starts_with('-');
+    if (!names_tests && !setting.filter.empty())
+        arguments.insert(arguments.begin() + 1, setting.filter);
     const Sandbox sandbox({driver}, setting.config);
     const Environment identity{{inside_variable, "1"},
                                {"CLSPLIT_TEST_DRIVER", driver.name},

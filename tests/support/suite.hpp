@@ -20,7 +20,7 @@ struct Setting {
     std::string name;
     std::string config;  // the file's text
     Environment environment = {};
-    std::string filter = {};  // Catch2's test specification, unless the command line has arguments
+    std::string filter = {};  // Catch2's test specification, unless the first argument is one
 };
 
 struct Suite {

@@ -28,8 +28,7 @@ const std::set<std::string> tested_by_hand{"clGetPlatformIDs",
                                            "clSetUserEventStatus",
                                            "clGetDeviceIDsFromD3D10KHR",
                                            "clGetDeviceIDsFromD3D11KHR",
-                                           "clGetDeviceIDsFromDX9MediaAdapterKHR",
-                                           "clSetDefaultDeviceCommandQueue"};
+                                           "clGetDeviceIDsFromDX9MediaAdapterKHR"};
 
 // Every count is 2, and every list and block of memory is long enough for that.
 class Inventor {
@@ -87,8 +86,18 @@ Made made_of(const World& world, Kind handle) {
     return {handle, [](void* made) { return release(static_cast<Kind>(made)); }};
 }
 
+// clsplit times launches on every queue, and passes any true `blocking` as CL_TRUE.
+std::vector<std::uint64_t> as_forwarded(const std::string& name,
+                                        std::vector<std::uint64_t> numbers) {
+    if (name == "clCreateCommandQueue") numbers.front() |= CL_QUEUE_PROFILING_ENABLE;
+    for (const char* blocking : {"clEnqueueRead", "clEnqueueWrite", "clEnqueueMap",
+                                 "clEnqueueSVMMap", "clEnqueueSVMMemcpy"}) {
+        if (name.starts_with(blocking)) numbers.front() = CL_TRUE;
+    }
+    return numbers;
+}
+
 void check_arrival(const World& world, const std::string& name, Arguments sent, Made made) {
-    CAPTURE(name);
     must(clFinish(world.one<cl_command_queue>()));
     std::optional<Call> got;
     for (const Call& call : take_calls()) {
@@ -102,7 +111,7 @@ void check_arrival(const World& world, const std::string& name, Arguments sent, 
         if (!got) return;
         for (void*& handle : sent.handles) handle = world.inner(handle);
         CHECK(got->arguments.handles == sent.handles);
-        CHECK(got->arguments.numbers == sent.numbers);
+        CHECK(got->arguments.numbers == as_forwarded(name, sent.numbers));
     }
     if (!world.wrapped(made.handle)) return;
     CHECK(made.release(made.handle) == CL_SUCCESS);

@@ -163,9 +163,6 @@ TEST_CASE("what would escape the limits, or is unknown, is not offered", "[slots
     cl_int code = CL_SUCCESS;
     CHECK(clCreateCommandQueueWithProperties(world.one<cl_context>(), world.one<cl_device_id>(),
                                              on_device, &code) == nullptr);
-    CHECK(world.table.clSetDefaultDeviceCommandQueue(world.one<cl_context>(),
-                                                     world.one<cl_device_id>(),
-                                                     world.one<cl_command_queue>()) < 0);
 }
 
 TEST_CASE("queues get low hints only where the driver advertises them", "[hints]") {
