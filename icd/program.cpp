@@ -49,7 +49,8 @@ cl_program create_from_binaries(cl_context handle, cl_uint count, const cl_devic
         complete ? real_binaries.data() : binaries,
         complete && statuses ? real_statuses.data() : statuses, error);
     for (cl_uint i = 0; complete && statuses && i < count; ++i) {
-        statuses[i] = real_statuses[folded.place_of(i)];
+        // PoCL counts two sub-devices as one, and gives no verdict for the second.
+        statuses[i] = real != nullptr ? CL_SUCCESS : real_statuses[folded.place_of(i)];
     }
 
     cl_program made = wrap(context, real, folded.wrappers());

@@ -31,11 +31,20 @@ void refuse_device_queue(cl_command_queue_properties flags) {
     }
 }
 
+// The vendor cannot tell one slice of a device from another.
+void refuse_outsider(const Context& context, const Device& device) {
+    for (const auto& member : context.devices) {
+        if (&member->slice == &device.slice) return;
+    }
+    throw Refusal{CL_INVALID_DEVICE};
+}
+
 cl_command_queue create_queue(cl_context context_handle, cl_device_id device_handle,
                               cl_command_queue_properties flags, cl_int* error) {
     Context& context = object(context_handle);
     Device& device = object(device_handle);
     refuse_device_queue(flags);
+    refuse_outsider(context, device);
     cl_command_queue made =
         partition::create_queue(device.slice.real(), context.real,
                                 unwrap(context.vendor, device_handle), flags | profiling, error);
@@ -55,6 +64,7 @@ cl_command_queue create_queue_with(cl_context context_handle, cl_device_id devic
     if (place == plain.size()) plain.insert(plain.end(), {CL_QUEUE_PROPERTIES, 0});
     const cl_command_queue_properties flags = plain[place + 1];
     refuse_device_queue(flags);
+    refuse_outsider(context, device);
     plain[place + 1] |= profiling;
     auto hinted = plain;
     partition::add_queue_hints(device.slice.real(), hinted);
