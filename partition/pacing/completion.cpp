@@ -24,6 +24,13 @@ void Completion::wait() {
 }
 
 void Completion::notify_at(cl_int status, Callback callback) {
+    // A driver that can bear no second thread could not bear the callback's calls from one either.
+    if (!pacer_.has_thread() && ended()) {
+        return callbacks::deliver(
+            [callback = std::move(callback), told = status_ < 0 ? this->status() : status] {
+                callback(told);
+            });
+    }
     {
         const std::lock_guard lock(mutex_);
         if (status_ <= status) {

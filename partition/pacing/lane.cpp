@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "dispatch/query.hpp"
 #include "os/log.hpp"
 #include "partition/pacing/callbacks.hpp"
 #include "partition/pacing/pacer.hpp"
@@ -18,6 +19,12 @@ std::shared_ptr<Launch> take(std::deque<std::shared_ptr<Launch>>& launches, cons
     auto taken = std::move(*place);
     launches.erase(place);
     return taken;
+}
+
+void flush_queue_of(const dispatch::Vendor& vendor, cl_event event) {
+    const auto queue =
+        dispatch::query<cl_command_queue>(vendor.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+    if (queue && *queue != nullptr) vendor.clFlush(*queue);
 }
 
 }  // namespace
@@ -49,6 +56,10 @@ Lane::Readiness Lane::readiness(Launch& launch) const {
         } else if (each->launch && each->launch->is_on(this) && in_order_) {
             ++each;  // submitted already, and bursts keep a lane's order
         } else {
+            // Clover's flush passes over commands that still wait, so the first may have come too
+            // early.
+            if (each->command && vendor_.name == "Clover")
+                flush_queue_of(vendor_, each->command.get());
             return Readiness::waiting;
         }
     }
