@@ -54,13 +54,17 @@ void exit_with_work(bool gated) {
     const Rig rig(devices(platforms().at(0)).at(0));
     const Memory total = rig.buffer(std::vector<cl_uint>(64));
     const Kernel kernel = rig.kernel(counting_source, "count");
-    set_arguments(kernel, total, 10U);
+    const bool simulated = platform_name(rig.device).starts_with("Oclgrind");
+    set_arguments(kernel, total, simulated ? 0U : 20000U);
     // A driver that is still compiling when the process ends crashes by itself.
     launch(rig.queue, kernel, {{64}, {4}});
     must(clFinish(rig.queue));
     const Event gate = rig.user_event();
     if (!gated) must(clSetUserEventStatus(gate, CL_COMPLETE));
-    for (int i = 0; i < 50; ++i) launch(rig.queue, kernel, {{64}, {4}}, {gate});
+    Event last;
+    for (int i = 0; i < (simulated ? 5 : 200); ++i)
+        last = launch(rig.queue, kernel, {{64}, {4}}, {gate});
+    std::cout << (status_of(last) > CL_COMPLETE ? "work waits" : "work is done") << std::endl;
     std::exit(42);
 }
 

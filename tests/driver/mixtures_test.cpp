@@ -51,6 +51,11 @@ public:
     void finish() {
         open_all_gates();
         for (const Queue& queue : queues_) must(clFinish(queue));
+        // Natively, Rusticl 22.3's clFinish does not wait for commands that were flushed.
+        for (const Buffer& buffer : buffers_) {
+            if (on("rusticl") && buffer.last_queue != nullptr)
+                must(clWaitForEvents(1, buffer.last_use.list()));
+        }
         for (const auto& [got, expected] : reads_) CHECK(got == expected);
         for (const Buffer& buffer : buffers_)
             CHECK(side_.read<cl_uint>(buffer.memory) == buffer.content);

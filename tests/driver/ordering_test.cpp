@@ -187,6 +187,20 @@ TEST_CASE("OpenCL 1.1's marker and barrier stay behind earlier launches", "[api]
     });
 }
 
+TEST_CASE("clFinish waits for a transfer behind a launch", "[api]") {
+    as_native([](Side& side) {
+        const Memory large = side.buffer(Words(4 << 20, 7));
+        Words result(4 << 20);
+        side.occupy(side.queue);
+        side.occupy(side.queue);
+        must(clEnqueueReadBuffer(side.queue, large, CL_FALSE, 0, 16 << 20, result.data(), 0,
+                                 nullptr, nullptr));
+        must(clFinish(side.queue));
+        CHECK(result[result.size() / 2] + result.back() == 14);
+        side.read<cl_uint>(side.sink);  // whatever happened, `result` must outlive the transfer
+    });
+}
+
 TEST_CASE("flushed work ends with no further call", "[api]") {
     as_native([](Side& side) {
         const Memory data = side.buffer(ramp());

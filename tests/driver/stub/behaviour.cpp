@@ -99,6 +99,11 @@ cl_int about(cl_context context, cl_uint fact, const Reply& reply) {
     return fact == CL_CONTEXT_DEVICES ? reply.list(object(context).devices) : CL_INVALID_VALUE;
 }
 
+cl_int about(cl_command_queue, cl_uint fact, const Reply& reply) {
+    return fact == CL_QUEUE_PROPERTIES_ARRAY ? reply.value<cl_queue_properties>(0)
+                                             : CL_INVALID_VALUE;
+}
+
 cl_int about(cl_program program, cl_uint fact, const Reply& reply) {
     return fact == CL_PROGRAM_DEVICES ? reply.list(object(program).devices) : CL_INVALID_VALUE;
 }
