@@ -10,6 +10,10 @@
     COMMAND(check) \
     COMMAND(status) \
     COMMAND(set) \
+    COMMAND(doctor) \
+    COMMAND(register) \
+    COMMAND(unregister) \
+    COMMAND(boinc) \
     /* end */
 // clang-format on
 

@@ -1,33 +1,15 @@
 #include "config/facts.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include "os/files.hpp"
 #include "os/program.hpp"
-#include "os/text.hpp"
+#include "os/xml.hpp"
 
 namespace clsplit::config {
-namespace {
 
-// Empty when the element is missing or unclosed, so that a damaged file yields nothing beyond it.
-std::string_view element_text(std::string_view xml, const std::string& name) {
-    const auto opening = xml.find('<' + name + '>');
-    if (opening == std::string_view::npos) return {};
-    xml.remove_prefix(opening + name.size() + 2);
-    const auto end = xml.find('<');
-    if (end == std::string_view::npos || !xml.substr(end).starts_with("</" + name + '>')) return {};
-    return os::trimmed(xml.substr(0, end));
-}
-
-double element_number(std::string_view xml, const std::string& name) {
-    const std::string_view text = element_text(xml, name);
-    double number = 0;
-    std::from_chars(text.data(), text.data() + text.size(), number);
-    return number;
-}
-
-}  // namespace
+using os::element_number;
+using os::element_text;
 
 void add_boinc_facts(ProgramFacts& program, std::string init_data) {
     // Projects name the elements of their preferences freely.

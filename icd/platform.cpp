@@ -1,17 +1,22 @@
 // The library's export, and the calls on platforms.
 #include <string_view>
 
+#include "config/facts.hpp"
 #include "dispatch/query.hpp"
 #include "icd/answer.hpp"
 #include "icd/extensions.hpp"
 #include "icd/forward.hpp"
 #include "icd/platforms.hpp"
+#include "registry/boinc_guard.hpp"
 
 namespace clsplit::icd {
 namespace {
 
 cl_int get_platforms(cl_uint room, cl_platform_id* out, cl_uint* count) {
-    return list_out(platforms(), room, out, count, CL_PLATFORM_NOT_FOUND_KHR);
+    static const bool stands_aside =
+        registry::would_double_boinc_gpus(!config::this_program().boinc_project.empty());
+    return list_out(stands_aside ? std::vector<cl_platform_id>() : platforms(), room, out, count,
+                    CL_PLATFORM_NOT_FOUND_KHR);
 }
 
 cl_int get_platform_info(cl_platform_id handle, cl_platform_info name, size_t room, void* value,

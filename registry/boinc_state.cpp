@@ -1,0 +1,72 @@
+#include "registry/boinc_state.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "os/text.hpp"
+#include "os/xml.hpp"
+
+namespace clsplit::registry {
+namespace {
+
+std::string project_folder_of(std::string_view url) {
+    if (const auto scheme = url.find("://"); scheme != std::string_view::npos)
+        url.remove_prefix(scheme + 3);
+    while (url.ends_with('/')) url.remove_suffix(1);
+    std::string name(url);
+    const auto is_escaped = [](unsigned char letter) {
+        return std::isalnum(letter) == 0 && letter != '.' && letter != '-';
+    };
+    std::ranges::replace_if(name, is_escaped, '_');
+    return name;
+}
+
+double least_bearable_slowdown(std::string_view project, const std::string& app) {
+    double least = 0;
+    for (const std::string_view unit : os::elements(project, "workunit")) {
+        const double estimate = os::element_number(unit, "rsc_fpops_est");
+        if (os::element_text(unit, "app_name") != app || estimate <= 0) continue;
+        const double slowdown = os::element_number(unit, "rsc_fpops_bound") / estimate;
+        if (slowdown > 0 && (least == 0 || slowdown < least)) least = slowdown;
+    }
+    return least;
+}
+
+void add_gpu_apps(std::string_view project, std::vector<BoincGpuApp>& apps) {
+    const std::string url(os::element_text(project, "master_url"));
+    for (const std::string_view version : os::elements(project, "app_version")) {
+        const auto gpus = os::elements(version, "coproc");
+        if (gpus.empty()) continue;
+        const auto text = [&](const char* name) {
+            return std::string(os::element_text(version, name));
+        };
+        apps.push_back({url, project_folder_of(url), text("app_name"), text("plan_class"),
+                        text("platform"), std::string(os::element_text(gpus.front(), "type")),
+                        least_bearable_slowdown(project, text("app_name"))});
+    }
+}
+
+}  // namespace
+
+bool BoincGpuApp::uses_opencl() const {
+    const std::string words = os::lowered(plan_class);
+    return words.find("opencl") != std::string::npos || words.starts_with("ocl");
+}
+
+std::vector<BoincGpuApp> gpu_apps_in(std::string_view client_state) {
+    // A project's applications and work follow its element, up to the next project's.
+    std::vector<BoincGpuApp> apps;
+    for (auto start = client_state.find("<project>"); start != std::string_view::npos;) {
+        const auto next = client_state.find("<project>", start + 1);
+        add_gpu_apps(client_state.substr(start, next - start), apps);
+        start = next;
+    }
+    return apps;
+}
+
+bool is_32_bit(std::string_view platform) {
+    return platform.starts_with("i686-") || platform.starts_with("arm-") ||
+           platform == "windows_intelx86";
+}
+
+}  // namespace clsplit::registry

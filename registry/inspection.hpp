@@ -1,0 +1,38 @@
+// What `clsplit doctor` asks of the operating system's set-up. `root` is as in setup.hpp.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace clsplit::registry {
+
+struct Finding {
+    enum class Level { ok, warning, problem };
+
+    Level level;
+    std::string topic;  // one word, for scripts
+    std::string text;
+    std::string remedy{};  // for all but `ok`
+};
+using Findings = std::vector<Finding>;
+
+struct BoincPlaces {
+    std::filesystem::path data_folder;  // empty when no client is installed
+    std::filesystem::path config_file;  // the one of clsplit's that its tasks read
+    bool enabled = false;
+};
+
+// Both paths are under `root`.
+BoincPlaces find_boinc(const std::filesystem::path& root);
+
+// The loader, and the list that it takes its drivers from.
+Findings inspect_driver_list(const std::filesystem::path& root);
+
+// Whether the client is shown clsplit alone, and can read all that it needs.
+Findings inspect_boinc_setup(const std::filesystem::path& root);
+
+// How to get an OpenCL driver on this system.
+std::string driver_advice();
+
+}  // namespace clsplit::registry

@@ -1,0 +1,194 @@
+#include "registry/inspection.hpp"
+
+#include <algorithm>
+
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/folders.hpp"
+#include "os/library.hpp"
+#include "os/text.hpp"
+#include "registry/posix/service.hpp"
+#include "registry/posix/vendors.hpp"
+#include "registry/setup.hpp"
+
+namespace clsplit::registry {
+namespace {
+
+namespace fs = std::filesystem;
+using Level = Finding::Level;
+
+constexpr const char* enable_again = "sudo clsplit boinc enable --restart";
+
+bool is_there(const fs::path& path) {
+    std::error_code failure;
+    return fs::status(path, failure).type() != fs::file_type::not_found;
+}
+
+std::optional<Finding> fault_in_icd(const fs::path& root, const fs::path& file) {
+    const auto broken = [&](const std::string& how, const std::string& remedy) {
+        return Finding{Level::problem, "icd", file.string() + ' ' + how, remedy};
+    };
+    const std::string rewrite =
+        "write it as the library's name on one line, in plain UTF-8 with LF";
+    std::error_code ignored;
+    if (!fs::is_regular_file(file, ignored))
+        return broken("is not a file, or is a link that leads nowhere", "remove it");
+    const auto text = os::read_file_if_any(file, 1 << 16);
+    if (!text) return broken("cannot be read", "make it readable by all, or remove it");
+    if (os::trimmed(*text).empty())
+        return broken("is empty", "install its driver again, or remove it");
+    if (text->find('\r') != std::string::npos)
+        return broken("has CRLF line ends, so loaders skip its driver", rewrite);
+    if (text->starts_with("\xEF\xBB\xBF") || text->find('\0') != std::string::npos)
+        return broken("has a byte-order mark or is UTF-16, so loaders skip its driver", rewrite);
+    const std::string_view line = os::split(*text, '\n').front();
+    if (os::trimmed(line) != line || text->size() > line.size() + 1)
+        return broken("holds more than a name, so a loader may skip its driver", rewrite);
+    const fs::path library = line;
+    if (library.is_absolute() && !is_there(under(root, library)) && !is_there(library)) {
+        return broken("names " + library.string() + ", which does not exist",
+                      file == under(root, boinc_icd) ? enable_again
+                      : is_clsplit(library)          ? "sudo clsplit register, or unregister"
+                                                     : "install its driver again, or remove it");
+    }
+    return std::nullopt;
+}
+
+std::string value_in(const Environment& environment, const std::string& name,
+                     const std::string& otherwise) {
+    const auto found = environment.find(name);
+    return found == environment.end() || found->second.empty() ? otherwise : found->second;
+}
+
+fs::path config_of(const Service& service) {
+    return value_in(service.environment, "CLSPLIT_CONFIG",
+                    os::system_config_folder() / "config.toml");
+}
+
+// `who` is started with `environment`. Nothing when it is shown clsplit alone.
+std::optional<Finding> fault_in_view(const fs::path& root, const std::string& who,
+                                     const Environment& environment, const std::string& remedy,
+                                     bool enabled) {
+    const fs::path place = value_in(environment, "OCL_ICD_VENDORS", system_vendors);
+    const Drivers listed = drivers_in(under(root, place));
+    const std::string more = value_in(environment, "OCL_ICD_FILENAMES", "");
+    if (only_clsplit(listed)) {
+        if (more.empty()) return std::nullopt;
+        return Finding{Level::problem, "boinc-both",
+                       who +
+                           " has OCL_ICD_FILENAMES set, so Khronos's loader shows it real and "
+                           "virtual platforms together, and GPUs count twice",
+                       "start it without that variable"};
+    }
+    const Level level = enabled ? Level::problem : Level::warning;
+    if (listed.empty() && enabled)
+        return Finding{level, "boinc", who + " finds no driver in " + place.string(), remedy};
+    if (std::ranges::none_of(listed, is_clsplit))
+        return Finding{level, "boinc", who + " is not under clsplit", remedy};
+    return Finding{
+        level, "boinc-both",
+        who + " finds real and virtual drivers together in " + place.string() +
+            "; clsplit stands aside so that no GPU counts twice, and confines nothing",
+        uses_boinc_vendors(environment) ? "leave only clsplit.icd in that folder" : remedy};
+}
+
+void inspect_reach(const fs::path& root, const Service& service, Findings& findings) {
+    std::vector<fs::path> needed{config_of(service)};
+    for (const fs::path& folder :
+         {fs::path(boinc_vendors),
+          fs::path(value_in(service.environment, "CLSPLIT_VENDORS", system_vendors))}) {
+        for (const fs::path& icd : icd_files_in(under(root, folder))) {
+            needed.push_back(root.empty() ? icd : "/" / icd.lexically_relative(root));
+            std::ranges::copy_if(drivers_in(icd), std::back_inserter(needed),
+                                 &fs::path::is_absolute);
+        }
+    }
+    for (const fs::path& path : needed) {
+        if (const auto obstacle = obstacle_to_reading(root, service, path)) {
+            findings.push_back({Level::problem, "boinc-sandbox",
+                                "BOINC cannot read " + path.string() + ": " + obstacle->cause,
+                                obstacle->remedy});
+        }
+    }
+}
+
+void inspect_running_clients(const Service& service, Findings& findings) {
+    for (const fs::path& process : other_processes()) {
+        if (!is_boinc_client(process)) continue;
+        const std::string who = "the running client (process " + process.filename().string() + ')';
+        const std::string remedy =
+            service.enabled ? boinc_restart_line() + ", or start it as: " + boinc_start_line()
+                            : enable_again;
+        if (const auto environment = environment_of(process)) {
+            findings.push_back(
+                fault_in_view({}, who, *environment, remedy, service.enabled)
+                    .value_or(Finding{Level::ok, "boinc", who + " is under clsplit"}));
+        } else if (service.enabled) {
+            findings.push_back({Level::warning, "boinc",
+                                "cannot see what " + who + " was started with",
+                                "sudo clsplit doctor"});
+        }
+    }
+}
+
+}  // namespace
+
+BoincPlaces find_boinc(const fs::path& root) {
+    const Service service = read_service(root);
+    BoincPlaces places{{}, under(root, config_of(service)), service.enabled};
+    for (const fs::path& folder :
+         {service.folder, fs::path("/var/lib/boinc-client"), fs::path("/var/lib/boinc")}) {
+        if (!folder.is_absolute() || !is_there(under(root, folder))) continue;
+        places.data_folder = under(root, folder);
+        break;
+    }
+    return places;
+}
+
+Findings inspect_driver_list(const fs::path& root) {
+    Findings findings;
+    try {
+        const os::Library loader("libOpenCL.so.1");
+    } catch (const std::runtime_error&) {
+        findings.push_back({Level::problem, "loader", "there is no OpenCL loader, libOpenCL.so.1",
+                            "install ocl-icd-libopencl1 (on Fedora and Arch, ocl-icd)"});
+    }
+    std::vector<fs::path> places{under(root, boinc_vendors)};
+    const auto named = os::variable("OCL_ICD_VENDORS");
+    places.push_back(!root.empty() ? under(root, system_vendors)
+                                   : fs::path(named.value_or(loader_folder())));
+    if (const auto own = os::variable("CLSPLIT_VENDORS"); own && root.empty() && own != named)
+        places.emplace_back(*own);
+    for (const fs::path& place : places) {
+        for (const fs::path& file : icd_files_in(place)) {
+            if (file.extension() != ".icd") continue;  // ocl-icd takes a library's name too
+            if (auto fault = fault_in_icd(root, file)) findings.push_back(std::move(*fault));
+        }
+    }
+    return findings;
+}
+
+Findings inspect_boinc_setup(const fs::path& root) {
+    const Service service = read_service(root);
+    Findings findings;
+    if (service.installed || service.enabled) {
+        const bool overridden = service.enabled && !uses_boinc_vendors(service.environment);
+        const std::string remedy =
+            overridden ? "take OCL_ICD_VENDORS out of the other files that `systemctl cat "
+                         "boinc-client` shows or names"
+                       : enable_again;
+        findings.push_back(
+            fault_in_view(root, "BOINC's service", service.environment, remedy, service.enabled)
+                .value_or(Finding{Level::ok, "boinc", "BOINC's service is shown clsplit alone"}));
+    }
+    if (service.enabled) inspect_reach(root, service, findings);
+    if (root.empty()) inspect_running_clients(service, findings);
+    return findings;
+}
+
+std::string driver_advice() {
+    return "install your GPU's OpenCL driver; on Debian that is nvidia-opencl-icd, mesa-opencl-icd "
+           "(AMD) or intel-opencl-icd, and pocl-opencl-icd for the processor";
+}
+
+}  // namespace clsplit::registry

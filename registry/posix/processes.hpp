@@ -1,0 +1,26 @@
+// Running processes, each known by its folder under /proc.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clsplit::registry {
+
+using Environment = std::map<std::string, std::string>;
+
+// Takes one NAME=VALUE.
+void assign(Environment& environment, std::string_view assignment);
+
+// All but this one.
+std::vector<std::filesystem::path> other_processes();
+
+// The client, or the child in which it detects GPUs, whatever that has been renamed to.
+bool is_boinc_client(const std::filesystem::path& process);
+
+// What it was started with. Nothing when this user may not know, or it has ended.
+std::optional<Environment> environment_of(const std::filesystem::path& process);
+
+}  // namespace clsplit::registry

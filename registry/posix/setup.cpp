@@ -1,0 +1,184 @@
+#include "registry/setup.hpp"
+
+#include <algorithm>
+
+#include "os/child.hpp"
+#include "os/files.hpp"
+#include "os/folder_lock.hpp"
+#include "os/text.hpp"
+#include "registry/posix/edits.hpp"
+#include "registry/posix/service.hpp"
+#include "registry/posix/vendors.hpp"
+
+namespace clsplit::registry {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Starts each line of the drop-in that records a folder for `disable` to remove.
+constexpr std::string_view made_folder = "# Made for it: ";
+
+// Some BOINC programs test the platform's name.
+constexpr const char* keep_name = "keep_platform_name=true";
+
+// A command that was installed under the root names its library as that system will see it.
+fs::path library_as_seen(const Target& target) {
+    const fs::path inside = target.library.lexically_relative(target.root);
+    const bool staged = !target.root.empty() && !inside.string().starts_with("..");
+    fs::path library = staged ? "/" / inside : target.library;
+    if (library.string().find_first_of("\r\n") != std::string::npos)
+        throw std::runtime_error("an .icd file cannot name a path with a line break in it");
+    return library;
+}
+
+bool names_clsplit(const Target& target, const fs::path& icd) {
+    return only_clsplit(drivers_in(under(target.root, icd)));
+}
+
+// Of the folders that the two files lie in, those that an earlier `enable` made, outermost first.
+std::vector<fs::path> folders_made_earlier(const Target& target) {
+    const auto text = os::read_file_if_any(under(target.root, boinc_drop_in), 1 << 20).value_or("");
+    std::vector<fs::path> folders;
+    for (const std::string_view line : os::split(text, '\n')) {
+        if (!line.starts_with(made_folder)) continue;
+        const std::string folder = std::string(line.substr(made_folder.size())) + '/';
+        if (std::string_view(boinc_drop_in).starts_with(folder) ||
+            std::string_view(boinc_icd).starts_with(folder))
+            folders.push_back(fs::path(folder).parent_path());
+    }
+    return folders;
+}
+
+std::string drop_in_text(const Service& service, std::vector<fs::path> made) {
+    std::string text = std::string(drop_in_heading) + " `clsplit boinc disable` removes it.\n";
+    std::ranges::sort(made);
+    made.erase(std::unique(made.begin(), made.end()), made.end());
+    for (const fs::path& folder : made) text.append(made_folder).append(folder.string()) += '\n';
+
+    Environment before = service.environment_without_clsplit;
+    text += "[Service]\n" + environment_line("OCL_ICD_VENDORS", boinc_vendors + std::string("/"));
+    // Drivers that the service was given become the ones that clsplit slices.
+    if (!before["OCL_ICD_VENDORS"].empty() && !before.contains("CLSPLIT_VENDORS") &&
+        !uses_boinc_vendors(before)) {
+        const fs::path named = before["OCL_ICD_VENDORS"];
+        text += environment_line("CLSPLIT_VENDORS", system_vendors / named);
+    }
+    const std::string flags = before["CLSPLIT_FLAGS"];
+    return text +
+           environment_line("CLSPLIT_FLAGS", flags + (flags.empty() ? "" : ";") + keep_name) +
+           "UnsetEnvironment=OCL_ICD_FILENAMES\n";
+}
+
+// Without the folder, every GPU task that such a client starts would fail.
+bool boinc_vendors_in_use() {
+    return std::ranges::any_of(other_processes(), [](const fs::path& process) {
+        const auto environment = environment_of(process);
+        return environment && uses_boinc_vendors(*environment);
+    });
+}
+
+// Removing the package leaves a link to the real drivers there.
+bool boinc_vendors_is_link(const Target& target) {
+    std::error_code ignored;
+    return fs::is_symlink(under(target.root, boinc_vendors), ignored);
+}
+
+}  // namespace
+
+Outcome register_driver(const Target& target) {
+    const os::FolderLock one_at_a_time(under(target.root, "/etc"));
+    Edits edits(target);
+    edits.write(registered_icd, library_as_seen(target).string() + '\n',
+                names_clsplit(target, registered_icd));
+    return {edits.commit()};
+}
+
+Outcome unregister_driver(const Target& target) {
+    const os::FolderLock one_at_a_time(under(target.root, "/etc"));
+    Edits edits(target);
+    if (names_clsplit(target, registered_icd)) edits.withdraw(registered_icd);
+    return {edits.commit()};
+}
+
+Outcome enable_boinc(const Target& target) {
+    const os::FolderLock one_at_a_time(under(target.root, "/etc"));
+    const Service service = read_service(target.root);
+    const fs::path library = library_as_seen(target);
+    Outcome outcome;
+    if (const auto obstacle = obstacle_to_reading(target.root, service, library)) {
+        const std::string message = "BOINC could not load " + library.string() +
+                                    " and would lose its GPUs: " + obstacle->cause +
+                                    "; install clsplit under /usr or /usr/local, and run that one";
+        if (target.root.empty()) throw std::runtime_error(message);
+        outcome.warnings.push_back(message);
+    }
+    if (!service.installed)
+        outcome.warnings.emplace_back(
+            "there is no boinc-client.service yet; this holds once there is");
+    if (service.environment_without_clsplit.contains("OCL_ICD_FILENAMES")) {
+        outcome.warnings.emplace_back(
+            "the service's OCL_ICD_FILENAMES is cleared, since it shows real drivers; give each of "
+            "them an .icd file");
+    }
+
+    Edits edits(target);
+    if (boinc_vendors_is_link(target)) edits.remove_link(boinc_vendors);
+    std::vector<fs::path> made = folders_made_earlier(target);
+    for (const char* file : {boinc_icd, boinc_drop_in})
+        std::ranges::copy(edits.missing_folders(file), std::back_inserter(made));
+    // The drop-in comes last, so that it never names a folder that is not ready.
+    edits.write(boinc_icd, library.string() + '\n', names_clsplit(target, boinc_icd));
+    edits.write(boinc_drop_in, drop_in_text(service, made), service.enabled);
+    outcome.changes = edits.commit();
+    return outcome;
+}
+
+Outcome disable_boinc(const Target& target) {
+    const os::FolderLock one_at_a_time(under(target.root, "/etc"));
+    const bool enabled = read_service(target.root).enabled;
+    std::vector<fs::path> made;
+    Outcome outcome;
+    Edits edits(target);
+    if (enabled) {
+        made = folders_made_earlier(target);
+        edits.withdraw(boinc_drop_in);
+    }
+    const bool is_link = boinc_vendors_is_link(target);
+    if (is_link || names_clsplit(target, boinc_icd)) {
+        if (target.root.empty() && boinc_vendors_in_use()) {
+            outcome.warnings.push_back(std::string("a running client still needs ") +
+                                       boinc_vendors +
+                                       "; to remove that too, run this again after the restart");
+        } else {
+            is_link ? edits.remove_link(boinc_vendors) : edits.withdraw(boinc_icd);
+            if (!enabled) made = {fs::path(boinc_vendors).parent_path(), boinc_vendors};
+        }
+    }
+    std::for_each(made.rbegin(), made.rend(),
+                  [&](const fs::path& folder) { edits.remove_folder_if_empty(folder); });
+    outcome.changes = edits.commit();
+    return outcome;
+}
+
+std::string boinc_restart_line() {
+    return "sudo systemctl daemon-reload && sudo systemctl restart boinc-client";
+}
+
+void restart_boinc() {
+    using Words = std::vector<std::string>;
+    for (const Words& command :
+         {Words{"systemctl", "daemon-reload"}, Words{"systemctl", "restart", "boinc-client"}}) {
+        const os::ChildResult result = os::run_child(command, {}, std::chrono::minutes(5));
+        if (result.status != 0) {
+            throw std::runtime_error(os::joined(command, " ") +
+                                     " failed: " + std::string(os::trimmed(result.output)));
+        }
+    }
+}
+
+std::string boinc_start_line() {
+    return std::string("env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=") + boinc_vendors +
+           "/ CLSPLIT_FLAGS=" + keep_name + " boinc";
+}
+
+}  // namespace clsplit::registry

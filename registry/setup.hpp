@@ -1,0 +1,49 @@
+// Puts clsplit among the machine's drivers, or BOINC under clsplit, and undoes it. Each operating
+// system has its own way. Every step can be repeated, and one that fails changes nothing and throws
+// std::runtime_error with a message for the user.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace clsplit::registry {
+
+struct Target {
+    std::filesystem::path root;     // absolute; empty for this machine itself
+    std::filesystem::path library;  // clsplit's driver; the steps that undo do without
+    bool dry_run = false;
+};
+
+struct Change {
+    std::string action;  // "write", "remove", "keep" or "restore"
+    std::string place;
+    std::string content{};  // of what is written
+};
+
+struct Outcome {
+    std::vector<Change> changes;  // none when all was so already
+    std::vector<std::string> warnings{};
+};
+
+// Where the system's `path` is when `root` stands for the root of the file system.
+inline std::filesystem::path under(const std::filesystem::path& root,
+                                   const std::filesystem::path& path) {
+    return root.empty() ? path : root / path.relative_path();
+}
+
+Outcome register_driver(const Target& target);
+Outcome unregister_driver(const Target& target);
+
+// Neither touches a running client.
+Outcome enable_boinc(const Target& target);
+Outcome disable_boinc(const Target& target);
+
+// What the user types to restart the client, and the same done for them.
+std::string boinc_restart_line();
+void restart_boinc();
+
+// What starts a client by hand under clsplit, once enabled. Empty where nothing special is needed.
+std::string boinc_start_line();
+
+}  // namespace clsplit::registry
