@@ -54,7 +54,7 @@ kernel void count(global uint* runs, global uint* sms) {
     asm("mov.u32 %0, %%smid;" : "=r"(sm));
     if (get_local_id(0) != 0 && x != 3) return;
     runs[get_group_id(0)] += 1;
-    sms[sm] = 1;
+    atomic_inc(&sms[sm]);
 }
 
 // Fills the first SMs with two groups each, until `count` has run its last group or seconds pass.
@@ -150,12 +150,25 @@ TEST_CASE("pinned twins lose no work when launches overlap", "[direct]") {
     for (const PinnedCount& slice : slices) CHECK(slice.each_ran(1));
 }
 
+TEST_CASE("a small pinned piece is spread evenly over its SMs", "[direct]") {
+    if (current_setting() != "pinned") return report_skip("needs a pinned slice of an NVIDIA GPU");
+    TwinnedProgram program(counting_source);
+    const unsigned units = real_device().units / 4;
+    for (const cl_uint each : {1U, 3U, 7U}) {
+        const PinnedCount pinned(program, {0, units});
+        pinned.enqueue(native_rig().queue, {0, std::uint64_t{units} * each});
+        CHECK(std::ranges::max(native_rig().read<cl_uint>(pinned.sms)) <= each + 1);
+    }
+}
+
 TEST_CASE("a pinned twin ends even if a kernel that waits for it holds its SMs", "[direct]") {
     if (current_setting() != "pinned") return report_skip("needs a pinned slice of an NVIDIA GPU");
     const Rig& rig = native_rig();
     TwinnedProgram program(counting_source);
     const PinnedCount pinned(program, {0, 4});
-    const auto sms_used = [&] { return std::ranges::count(rig.read<cl_uint>(pinned.sms), 1U); };
+    const auto sms_used = [&] {
+        return 2048 - std::ranges::count(rig.read<cl_uint>(pinned.sms), 0U);
+    };
     // The driver loads a kernel's code at its first launch, and waits for the GPU to do so.
     pinned.enqueue(rig.queue, {0, 100});
     CHECK(sms_used() == 4);

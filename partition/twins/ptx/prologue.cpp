@@ -22,8 +22,9 @@ std::string expanded(std::string_view text, const Module& module) {
 
 static_assert(offsetof(Piece, groups) == 4 && offsetof(Piece, count) == 16 &&
               offsetof(Piece, lowest_sm) == 20 && offsetof(Piece, highest_sm) == 24 &&
-              offsetof(Piece, tickets_index) == 28 && offsetof(Piece, stagger) == 32 &&
-              sizeof(Tickets) == 8);
+              offsetof(Piece, tickets_index) == 28 && offsetof(Piece, quota) == 32 &&
+              offsetof(Piece, serial) == 36 && offsetof(PinBoard, tickets) == 2048 &&
+              sizeof(PinBoard::Tickets) == 8);
 
 constexpr std::string_view declarations = R"(
 	.reg .b32 %$grid<6>, %$place, %$a, %$b;
@@ -45,9 +46,14 @@ constexpr std::string_view place_by_number = R"(
 // If another kernel holds the allowed SMs and waits for this one, nothing would ever be drawn. So
 // the sleepers open the piece to every SM: after some 15 ms when no group has reached an allowed
 // SM, else after several seconds without a draw, which long groups can also cause.
+//
+// With less work than would fill the allowed SMs, a free race gives some of them several times
+// their part. So a group that arrives after its SM's quota holds back for some 15 us. Nothing but
+// speed depends on this.
 constexpr std::string_view place_by_ticket = R"(
-	.reg .b32 %$count, %$drawn, %$open, %$seen, %$polls, %$start;
-	.reg .b# %$state, %$offset;
+	.reg .b32 %$count, %$drawn, %$open, %$seen, %$polls, %$start, %$quota;
+	.reg .b64 %$arrivals;
+	.reg .b# %$board, %$state, %$offset;
 	ld.param.u32 %$count, [$piece+16];
 	mov.u32 %$a, %tid.x;
 	mov.u32 %$b, %tid.y;
@@ -57,10 +63,11 @@ constexpr std::string_view place_by_ticket = R"(
 	setp.ne.u32 %$p, %$a, 0;
 	@%$p bra $share;
 
-	ld.param.u# %$state, [$tickets];
+	ld.param.u# %$board, [$pin_board];
 	ld.param.u32 %$a, [$piece+28];
 	cvt.u#.u32 %$offset, %$a;
-	mad.lo.u# %$state, %$offset, 8, %$state;
+	mad.lo.u# %$state, %$offset, 8, %$board;
+	add.u# %$state, %$state, 2048;
 	mov.u32 %$seen, 0;
 	mov.u32 %$polls, 0;
 $poll:
@@ -88,19 +95,28 @@ $poll:
 	bra $draw;
 
 $allowed:
-	ld.param.u32 %$b, [$piece+32];
-	setp.eq.u32 %$p, %$b, 0;
+	ld.param.u32 %$quota, [$piece+32];
+	setp.eq.u32 %$p, %$quota, 0;
 	@%$p bra $draw;
-	mov.u32 %$a, %ctaid.x;
-	mul.lo.u32 %$b, %$b, %$a;
+	and.b32 %$a, %$a, 255;
+	cvt.u#.u32 %$offset, %$a;
+	mad.lo.u# %$offset, %$offset, 8, %$board;
+	ld.param.u32 %$b, [$piece+36];
+	cvt.u64.u32 %$arrivals, %$b;
+	shl.b64 %$arrivals, %$arrivals, 32;
+	red.global.max.u64 [%$offset], %$arrivals;
+	atom.global.add.u64 %$arrivals, [%$offset], 1;
+	cvt.u32.u64 %$a, %$arrivals;
+	setp.lt.u32 %$p, %$a, %$quota;
+	@%$p bra $draw;
 	mov.u32 %$start, %clock;
-$stagger:
+$hold_back:
 	ld.volatile.global.u32 %$drawn, [%$state];
 	mov.u32 %$a, %clock;
 	sub.u32 %$a, %$a, %$start;
-	setp.lt.u32 %$p, %$a, %$b;
+	setp.lt.u32 %$p, %$a, 30000;
 	setp.lt.and.u32 %$p, %$drawn, %$count, %$p;
-	@%$p bra $stagger;
+	@%$p bra $hold_back;
 
 $draw:
 	mov.u32 %$a, %nctaid.x;
@@ -175,7 +191,7 @@ std::string grid_parameter(std::size_t value) {
 
 std::string kernel_parameters(const Module& module, Form form) {
     std::string text = ".param .align 4 .b8 $piece[" + std::to_string(sizeof(Piece)) + "]";
-    if (form == Form::pinned) text += ",\n\t.param .u# .ptr .global .align 8 $tickets";
+    if (form == Form::pinned) text += ",\n\t.param .u# .ptr .global .align 8 $pin_board";
     return expanded(text, module);
 }
 

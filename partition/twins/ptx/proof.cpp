@@ -9,7 +9,7 @@ namespace clsplit::partition::ptx {
 namespace {
 
 // Raise this when the rewrite changes, so that remembered verdicts lapse.
-constexpr std::string_view rewrite_edition = "PTX twins 1\n";
+constexpr std::string_view rewrite_edition = "PTX twins 2\n";
 
 constexpr std::size_t sm_id_limit = 2048;
 

@@ -18,18 +18,26 @@ struct Piece {
     std::uint32_t first = 0;
     std::array<std::uint32_t, 3> groups{};
 
-    // For pinned twins, which take a buffer of Tickets as one more argument.
+    // For pinned twins, which take a PinBoard as one more argument.
     std::uint32_t count = 0;  // the launch has more groups than this
     std::uint32_t lowest_sm = 0;
     std::uint32_t highest_sm = 0;
     std::uint32_t tickets_index = 0;
-    std::uint32_t stagger = 0;  // clock cycles by which each group's draw follows the one before
+    std::uint32_t quota = 0;   // the groups that each SM should run; 0 leaves it to a race
+    std::uint32_t serial = 0;  // higher for each piece
 };
 
-// Zero before a piece, which leaves it zero again.
-struct Tickets {
-    std::uint32_t drawn = 0;
-    std::uint32_t open_to_all = 0;
+// What the groups of a pinned twin share. It starts as zeros.
+struct PinBoard {
+    // A piece leaves these zero again.
+    struct Tickets {
+        std::uint32_t drawn;
+        std::uint32_t open_to_all;
+    };
+
+    // By SM: a piece's serial in the high half, and the groups that have come in the low.
+    std::array<std::uint64_t, 256> arrivals;
+    std::array<Tickets, 32> tickets;  // by queue
 };
 
 struct TwinKernel {

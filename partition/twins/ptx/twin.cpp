@@ -77,12 +77,11 @@ public:
                SmRange sms)
         : CutTwin(workshop, std::move(twin), description),
           sms_(sms),
-          tickets_(workshop.zeroed_buffer(queues_.size() * sizeof(Tickets))) {
-        cl_mem tickets = tickets_.get();
-        require_success(
-            workshop.vendor().clSetKernelArg(CutTwin::kernel(), description.own_arguments + 1,
-                                             sizeof tickets, &tickets),
-            "set up its twin");
+          board_(workshop.zeroed_buffer(sizeof(PinBoard))) {
+        cl_mem board = board_.get();
+        require_success(workshop.vendor().clSetKernelArg(
+                            CutTwin::kernel(), description.own_arguments + 1, sizeof board, &board),
+                        "set up its twin");
     }
 
     cl_int enqueue(cl_command_queue queue, const Geometry& geometry, GroupRange groups,
@@ -91,19 +90,18 @@ public:
         piece.lowest_sm = sms_.lowest;
         piece.highest_sm = sms_.highest;
         piece.tickets_index = tickets_index(queue);
-        // Groups are dealt to the SMs in turn. When there is less work than would fill them, a free
-        // race for it gives some SMs twice their share, so the groups draw in the order dealt.
-        if (groups.count <= staggered_rounds * sms_.count) piece.stagger = stagger_cycles;
+        piece.serial = ++pieces_;
+        const auto room = capacity().groups_on_a_unit(geometry.group_size());
+        const auto each = (groups.count + sms_.count - 1) / sms_.count;
+        if (each < room) piece.quota = static_cast<std::uint32_t>(each);
 
-        const auto sleepers =
-            (capacity().units - sms_.count) * capacity().groups_on_a_unit(geometry.group_size());
-        return launch(queue, geometry, piece, groups.count + sleepers, event);
+        const auto sleepers = (capacity().units - sms_.count) * room;
+        // An SM's quota is met only if enough groups come to it, and they are not dealt evenly.
+        const auto workers = piece.quota != 0 ? sms_.count * room : groups.count;
+        return launch(queue, geometry, piece, workers + sleepers, event);
     }
 
 private:
-    static constexpr std::uint64_t staggered_rounds = 8;
-    static constexpr std::uint32_t stagger_cycles = 8;
-
     // Each queue has its own counter, so that pieces on two queues cannot take each other's
     // tickets.
     std::uint32_t tickets_index(cl_command_queue queue) {
@@ -116,9 +114,10 @@ private:
     }
 
     SmRange sms_;
-    std::array<cl_command_queue, 32> queues_{};
+    std::array<cl_command_queue, std::tuple_size_v<decltype(PinBoard::tickets)>> queues_{};
     std::size_t queues_seen_ = 0;
-    dispatch::Owned<cl_mem> tickets_;
+    std::uint32_t pieces_ = 0;
+    dispatch::Owned<cl_mem> board_;
 };
 
 }  // namespace
