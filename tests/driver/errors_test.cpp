@@ -112,7 +112,7 @@ TEST_CASE("objects of another context are refused", "[api]") {
         must(clSetUserEventStatus(foreign, CL_COMPLETE));
         const Kernel kernel = side.kernel("fold");
         set_arguments(kernel, data, 9U);
-        if (!skipped_on({"pocl"}, "natively 3.1 takes another context's event")) {
+        if (!skipped_on({"pocl"}, "natively it takes another context's event")) {
             refused(side, "its event", try_launch(side.queue, kernel, {{64}}, {foreign}));
         }
         refused(side, "its queue", try_launch(elsewhere.queue, kernel, {{64}}));

@@ -26,15 +26,17 @@ kernel void mirror(global uint* data, local uint* scratch) {
     data[get_global_id(0)] = scratch[get_local_size(0) - 1 - i];
 }
 
+// PoCL 7.1 cannot run a kernel that asks for a dimension in a variable.
+#define VISIT(d)                                                                  \
+    place = place * get_global_size(d) + get_global_id(d) - get_global_offset(d); \
+    mark = ((mark * 131u + get_global_id(d)) * 131u + get_group_id(d)) * 131u + get_num_groups(d)
+
 kernel void locate(global uint* out) {
     size_t place = 0;
     uint mark = get_work_dim();
-    for (uint d = 0; d < 3; ++d) {
-        place = place * get_global_size(d) + get_global_id(d) - get_global_offset(d);
-        mark = mark * 131u + get_global_id(d);
-        mark = mark * 131u + get_group_id(d);
-        mark = mark * 131u + get_num_groups(d);
-    }
+    VISIT(0);
+    VISIT(1);
+    VISIT(2);
     out[place] = mark;
 }
 

@@ -112,7 +112,9 @@ TEST_CASE("a launch keeps its shape, in one to three dimensions with offsets", "
             Range passed = shape;
             launch(side.queue, locate, passed);
             for (auto* sizes : {&passed.global, &passed.local, &passed.offset}) sizes->front() = 1;
-            side.note("ids", side.read<cl_uint>(out));
+            const Words marks = side.read<cl_uint>(out);
+            CHECK(std::count(marks.begin(), marks.end(), 0U) == 0);
+            side.note("marks", marks);
         }
     });
 }
