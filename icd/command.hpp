@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "icd/forward.hpp"
+#include "icd/image_detour.hpp"
 
 namespace clsplit::icd {
 
@@ -57,6 +58,7 @@ struct Roles {
     int bytes = -1;
     bool marks = false;
     bool fences = false;
+    bool image = false;
 };
 
 // The place of the first argument of this type.
@@ -105,13 +107,23 @@ Result CL_API_CALL enqueue(cl_command_queue handle, Args... args) {
         if constexpr (roles.bytes >= 0) traits.brief = std::get<roles.bytes>(all) <= 256 * 1024;
 
         Result result{};
-        const auto call = [&](const Events& events, bool block) {
+        const auto call_on = [&](cl_command_queue real, const Events& events, bool block) {
             cl_int status = CL_SUCCESS;
-            result =
-                (queue.vendor.*slot)(queue.real, command_argument<place, waits, roles.blocking>(
-                                                     queue.vendor, all, events, block, status)...);
+            result = (queue.vendor.*slot)(real, command_argument<place, waits, roles.blocking>(
+                                                    queue.vendor, all, events, block, status)...);
             if constexpr (std::is_same_v<Result, cl_int>) status = result;
             return status;
+        };
+        const auto call = [&](const Events& events, bool block) {
+            if constexpr (roles.image) {
+                if (needs_image_detour(queue)) {
+                    return take_image_detour(queue, events,
+                                             [&](cl_command_queue root, const Events& its) {
+                                                 return call_on(root, its, block);
+                                             });
+                }
+            }
+            return call_on(queue.real, events, block);
         };
         const Events events{std::get<waits - 1>(all), std::get<waits>(all),
                             std::get<waits + 1>(all)};

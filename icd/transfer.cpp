@@ -47,6 +47,8 @@ cl_int enqueue_wait(cl_command_queue handle, cl_uint count, const cl_event* wait
 
 void add_transfer_calls(Table& table) {
     constexpr Roles blocks{.blocking = 1};
+    constexpr Roles image{.image = true};
+    constexpr Roles image_blocks{.blocking = 1, .image = true};
     constexpr Roles sized{.blocking = 1, .bytes = 3};
     table.clEnqueueReadBuffer = enqueue<&Table::clEnqueueReadBuffer, sized>;
     table.clEnqueueWriteBuffer = enqueue<&Table::clEnqueueWriteBuffer, sized>;
@@ -55,14 +57,14 @@ void add_transfer_calls(Table& table) {
     table.clEnqueueReadBufferRect = enqueue<&Table::clEnqueueReadBufferRect, blocks>;
     table.clEnqueueWriteBufferRect = enqueue<&Table::clEnqueueWriteBufferRect, blocks>;
     table.clEnqueueCopyBufferRect = enqueue<&Table::clEnqueueCopyBufferRect>;
-    table.clEnqueueReadImage = enqueue<&Table::clEnqueueReadImage, blocks>;
-    table.clEnqueueWriteImage = enqueue<&Table::clEnqueueWriteImage, blocks>;
-    table.clEnqueueCopyImage = enqueue<&Table::clEnqueueCopyImage>;
-    table.clEnqueueFillImage = enqueue<&Table::clEnqueueFillImage>;
-    table.clEnqueueCopyImageToBuffer = enqueue<&Table::clEnqueueCopyImageToBuffer>;
-    table.clEnqueueCopyBufferToImage = enqueue<&Table::clEnqueueCopyBufferToImage>;
+    table.clEnqueueReadImage = enqueue<&Table::clEnqueueReadImage, image_blocks>;
+    table.clEnqueueWriteImage = enqueue<&Table::clEnqueueWriteImage, image_blocks>;
+    table.clEnqueueCopyImage = enqueue<&Table::clEnqueueCopyImage, image>;
+    table.clEnqueueFillImage = enqueue<&Table::clEnqueueFillImage, image>;
+    table.clEnqueueCopyImageToBuffer = enqueue<&Table::clEnqueueCopyImageToBuffer, image>;
+    table.clEnqueueCopyBufferToImage = enqueue<&Table::clEnqueueCopyBufferToImage, image>;
     table.clEnqueueMapBuffer = enqueue<&Table::clEnqueueMapBuffer, blocks>;
-    table.clEnqueueMapImage = enqueue<&Table::clEnqueueMapImage, blocks>;
+    table.clEnqueueMapImage = enqueue<&Table::clEnqueueMapImage, image_blocks>;
     table.clEnqueueUnmapMemObject = enqueue<&Table::clEnqueueUnmapMemObject>;
     table.clEnqueueMigrateMemObjects = enqueue<&Table::clEnqueueMigrateMemObjects>;
 

@@ -150,6 +150,37 @@ TEST_CASE("images and samplers reach a kernel", "[api]") {
     });
 }
 
+TEST_CASE("image transfers keep their place behind a user event", "[api]") {
+    if (lacks_images()) return;
+    as_native([](Side& side) {
+        const Memory data = side.buffer(Words(64));
+        const Memory first = square_image(side, CL_MEM_READ_WRITE);
+        const Memory second = square_image(side, CL_MEM_READ_WRITE);
+        const Event gate = side.user_event();
+        Words pixels(64);
+        Event written;
+        must(clEnqueueWriteImage(side.queue, first, CL_FALSE, corner.data(), square.data(), 0, 0,
+                                 pixels.data(), 1, gate.list(), written.out()));
+        CHECK(info<cl_command_queue>(clGetEventInfo, written.get(), CL_EVENT_COMMAND_QUEUE) ==
+              side.queue.get());
+        side.note("type",
+                  info<cl_command_type>(clGetEventInfo, written.get(), CL_EVENT_COMMAND_TYPE));
+        if (version_of(side.device) >= 120) {
+            const cl_uint colour[] = {1, 0, 0, 0};
+            must(clEnqueueFillImage(side.queue, second, colour, corner.data(), square.data(), 0,
+                                    nullptr, nullptr));
+        }
+        must(clEnqueueCopyImage(side.queue, first, second, corner.data(), corner.data(),
+                                square.data(), 0, nullptr, nullptr));
+        must(clEnqueueCopyImageToBuffer(side.queue, second, data, corner.data(), square.data(), 0,
+                                        0, nullptr, nullptr));
+        side.fold(side.queue, data, 1);
+        std::copy_n(ramp().begin(), 64, pixels.begin());
+        must(clSetUserEventStatus(gate, CL_COMPLETE));
+        CHECK(side.read<cl_uint>(data) == folded({1}));
+    });
+}
+
 TEST_CASE("an image made from a buffer names that buffer", "[api]") {
     if (lacks_images()) return;
     if (skipped_without(version_of(native_device()) >= 120, "OpenCL 1.2")) return;
