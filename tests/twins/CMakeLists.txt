@@ -6,7 +6,9 @@ file(GLOB twin_test_sources CONFIGURE_DEPENDS *.cpp *.hpp)
 add_executable(twin_tests ${twin_test_sources})
 target_link_libraries(twin_tests PRIVATE test_suite clsplit_partition)
 # Intel's runtime brings a newer C++ library than the system's, and needs to load it itself.
-target_link_options(twin_tests PRIVATE -static-libstdc++ -static-libgcc)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(twin_tests PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 add_dependencies(twin_tests clsplit_icd)
 clsplit_suite_tests(twins twin_tests rusticl oclgrind pocl extra nvidia)
 

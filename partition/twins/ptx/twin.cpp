@@ -5,8 +5,9 @@
 namespace clsplit::partition::ptx {
 namespace {
 
-// A grid holds under 2^31 groups along x, and a pinned piece needs room for its sleepers.
-constexpr std::uint64_t most_ptx_groups = (1U << 31) - (1U << 20);
+// A piece is one row of a grid, which holds under 2^31 groups.
+constexpr std::uint64_t room_for_sleepers = 1U << 20;
+constexpr std::uint64_t most_ptx_groups = (1U << 31) - room_for_sleepers;
 
 // The driver itself splits a grid that is longer than this along y or z.
 constexpr std::uint64_t most_unsplit_groups = 65535;
@@ -24,7 +25,10 @@ public:
     std::optional<std::string> refusal(Geometry& geometry) override {
         Geometry filled = geometry;
         if (auto reason = rules_.refusal(filled)) return reason;
-        if (filled.groups() > most_ptx_groups) return "it has too many work-groups";
+        if (filled.groups() > most_ptx_groups ||
+            filled.groups() + room_for_sleepers > SIZE_MAX / filled.local[0]) {
+            return "it has too many work-groups";
+        }
         for (std::size_t d = 1; d < 3; ++d) {
             // Ids would wrap at other places than in the driver's own pieces.
             if (group_counts(filled)[d] > most_unsplit_groups && !ids_below(filled, d, 1U << 31)) {

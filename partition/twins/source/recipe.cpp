@@ -85,7 +85,7 @@ Recipe from_cache(const Workshop& workshop, SharedText binary,
         if (!entry || entry->size() < 3) {
             throw NoTwin("its binary is not in the twin cache; clear the program's own cache");
         }
-        const auto flag = [&](std::size_t at) { return (*entry)[at] != 0; };
+        const auto flag = [&](std::size_t at) { return (*entry)[at] != '0'; };
         TwinProgram twin{
             workshop.from_binary(std::string_view(*entry).substr(3)), {flag(0), flag(1)}, flag(2)};
         if (options) {
@@ -101,8 +101,11 @@ void keep_for(const Workshop& workshop, std::string_view binary, const Recipe& r
     const auto key = cache_key(workshop, binary);
     if (cache.find(key)) return;
     const TwinProgram& twin = recipe->get();
-    const std::string flags{twin.facts.may_wait, twin.facts.sees_local_size,
-                            twin.may_have_variables};
+    std::string flags;
+    for (const bool flag :
+         {twin.facts.may_wait, twin.facts.sees_local_size, twin.may_have_variables}) {
+        flags += flag ? '1' : '0';
+    }
     cache.keep(key, flags + workshop.binary_of(twin.program.get()));
 }
 
