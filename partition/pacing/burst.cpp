@@ -55,8 +55,9 @@ void Burst::add(const std::shared_ptr<Launch>& launch, Piece piece) {
         if (flushed < 0) status_ = flushed;
         expected_end_ = start_ = std::max(start_, Time(Clock::now()));
     }
-    expected_ += piece.expected;
-    expected_end_ += piece.expected;
+    // Launches shorter than their submission leave gaps, which are part of the burst.
+    expected_end_ = std::max<Time>(expected_end_, empty() ? start_ : Clock::now()) + piece.expected;
+    expected_ = expected_end_ - start_;
     predictable_ = predictable_ && piece.expected != Duration::zero() && !launch->parked();
     parts_.push_back({launch, piece, std::move(event), std::nullopt});
     if (piece.last) lane_->fully_submitted(*launch, queue_);
@@ -91,9 +92,18 @@ bool Burst::has_ended(Time now) {
 }
 
 BurstRecord Burst::forecast() const {
-    BurstRecord record{submitted_, expected_, 0ns, std::nullopt};
-    for (const Part& part : parts_) record.charge += scaled(part.piece.expected, part.piece.weight);
-    return record;
+    return {submitted_, expected_, charge_for(expected_), std::nullopt};
+}
+
+Duration Burst::charge_for(Duration span) const {
+    Duration total{};
+    Duration weighted{};
+    for (const Part& part : parts_) {
+        const Duration took = std::max(part.took.value_or(part.piece.expected), 1ns);
+        total += took;
+        weighted += scaled(took, part.piece.weight);
+    }
+    return scaled(span, ratio(weighted, total));
 }
 
 // The device's own account of the burst, unless it is one that cannot be true: Rusticl 22.3 reports
@@ -149,25 +159,21 @@ BurstRecord Burst::settle() {
     const Duration span = profiled.value_or(wall);
     share_out(span);
 
-    BurstRecord record{submitted_, span, span, std::nullopt};
+    BurstRecord record{submitted_, span, charge_for(span), std::nullopt};
     // From the last time it was seen running, so that a stall of this thread is not lateness.
     if (profiled || predictable_) {
         record.lateness = std::max(seen_running_ - start_ - profiled.value_or(expected_), 0ns);
     }
 
-    Duration total = 1ns;
-    Duration weighted = 1ns;
     for (const Part& part : parts_) {
-        const Duration took = part.took.value_or(0ns);
-        total += took;
-        weighted += scaled(took, part.piece.weight);
         const bool is_watched = &part == &parts_.back() || !part.event;
         const cl_int own = is_watched ? CL_COMPLETE : status_of(vendor_, part.event.get());
         const cl_int status = std::min({own, status_, CL_COMPLETE});
-        if (status == CL_COMPLETE) part.launch->timed(part.piece, took, part.event);
+        if (status == CL_COMPLETE)
+            part.launch->timed(part.piece, part.took.value_or(span), part.event);
         if (status != CL_COMPLETE || part.piece.last) lane_->end(*part.launch, status);
     }
-    record.charge = scaled(span, ratio(weighted, total));
+
     return record;
 }
 

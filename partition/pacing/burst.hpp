@@ -56,6 +56,7 @@ private:
     };
 
     Duration length_limit() const;
+    Duration charge_for(Duration span) const;
     std::optional<Duration> read_profiles(Duration wall);
     void share_out(Duration span);
 

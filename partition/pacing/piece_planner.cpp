@@ -7,7 +7,9 @@ namespace {
 
 constexpr double above_floor = 1.3;  // how much longer than the floor a piece may be
 constexpr double on_floor = 1.15;    // and up to where it counts as costing nothing more
-constexpr double leeway = 1.08;      // keeps timing noise from flipping between two sizes
+// Between these two a size stays as it is, so that timing noise does not flip it.
+constexpr double leeway = 1.06;
+constexpr double too_long = 1.15;
 constexpr std::uint64_t fastest_growth = 8;
 constexpr unsigned pieces_between_trials = 500;
 
@@ -24,6 +26,7 @@ void PiecePlanner::begin(std::optional<Duration> per_row, Duration burst) {
     const double change = ratio(per_row_, guess);
     if (change > 0.8 && change < 1.25) return;
     per_row_ = guess;
+    fitted_ = too_many_ = 0;
     rows_ = rows_within(limit(burst), guess);
 }
 
@@ -46,6 +49,7 @@ void PiecePlanner::learn(std::uint64_t rows, Duration took, Duration burst) {
         return;
     }
     overrun_is_real_ = overran;
+    if (overran) fitted_ = 0;
 
     const bool remainder = 2 * rows < rows_ && took <= limit(burst);
     if (remainder && took >= floor_) return;
@@ -55,19 +59,32 @@ void PiecePlanner::learn(std::uint64_t rows, Duration took, Duration burst) {
     if (remainder) return;
 
     per_row_ = std::max(took / static_cast<Duration::rep>(rows), Duration(1));
-    rows_ = std::min(rows_within(limit(burst), per_row_), rows * fastest_growth);
-
-    if (until_doubling_ > 0) --until_doubling_;
+    if (until_retry_ == 0 || --until_retry_ == 0 || took < limit(burst) / 2) too_many_ = 0;
     if (until_halving_ > 0) --until_halving_;
-    if (took > scaled(limit(burst), leeway) && !overran) until_doubling_ = pieces_between_trials;
 
-    const bool floor_rules = limit(burst) > burst;
-    if (floor_rules && rows > 1 && (floor_fell || until_halving_ == 0)) {
-        rows_ = rows / 2;
+    if (took > scaled(limit(burst), too_long)) {
+        shrink(rows, burst);
+    } else if (limit(burst) > burst && rows > 1 && (floor_fell || until_halving_ == 0)) {
+        rows_ = rows / 2;  // the floor may have been measured with costlier arguments
         until_halving_ = pieces_between_trials;
-    } else if (took <= scaled(floor_, on_floor) && until_doubling_ == 0) {
-        rows_ = std::max(rows_, 2 * rows);
+    } else {
+        grow(rows, took, burst);
     }
+}
+
+// Time rises in steps, a wave at a time, so one size that fitted says more than a proportion does.
+void PiecePlanner::shrink(std::uint64_t rows, Duration burst) {
+    if (fitted_ >= rows) fitted_ = 0;
+    rows_ = fitted_ != 0 ? fitted_ : rows_within(limit(burst), per_row_);
+    too_many_ = rows;
+    until_retry_ = pieces_between_trials;
+}
+
+void PiecePlanner::grow(std::uint64_t rows, Duration took, Duration burst) {
+    fitted_ = rows;
+    rows_ = std::clamp(rows_within(limit(burst), per_row_), rows, rows * fastest_growth);
+    if (took <= scaled(floor_, on_floor)) rows_ = std::max(rows_, 2 * rows);
+    if (too_many_ > rows && rows_ >= too_many_) rows_ = (rows + too_many_) / 2;
 }
 
 Duration PiecePlanner::limit(Duration burst) const {

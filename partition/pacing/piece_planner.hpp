@@ -26,12 +26,16 @@ public:
 
 private:
     Duration limit(Duration burst) const;
+    void shrink(std::uint64_t rows, Duration burst);
+    void grow(std::uint64_t rows, Duration took, Duration burst);
 
     std::uint64_t rows_ = 1;
     Duration per_row_{};
     Duration floor_{};
-    unsigned until_doubling_ = 0;  // pieces before a larger size may be tried again
-    unsigned until_halving_ = 0;   // and before the floor is questioned
+    std::uint64_t fitted_ = 0;    // the last size that kept to the limit
+    std::uint64_t too_many_ = 0;  // the last that did not; zero for none
+    unsigned until_retry_ = 0;    // pieces before that is forgotten
+    unsigned until_halving_ = 0;  // and before the floor is questioned
     bool overrun_is_real_ = true;
 };
 

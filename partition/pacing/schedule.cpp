@@ -58,11 +58,12 @@ void Schedule::reap(Time now) {
             ++burst;
             continue;
         }
+        const Duration forecast = burst->forecast().charge;
         const BurstRecord record = burst->settle();
         if (record.lateness) cadence_.ended(now, *record.lateness);
         if (burst->turn_ended) {
             Account& account = accounts_[&burst->lane().slice()];
-            account.correction += record.charge - burst->forecast().charge;
+            account.correction += record.charge - forecast;
             account.lateness = record.lateness;
         } else {
             end_turn(*burst, record, now);

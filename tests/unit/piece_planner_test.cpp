@@ -1,0 +1,111 @@
+#include "partition/pacing/piece_planner.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "partition/pacing/cost_history.hpp"
+#include "tests/support/catch.hpp"
+
+namespace planner_test {
+
+using namespace clsplit;
+using namespace clsplit::partition;
+using namespace std::chrono_literals;
+
+constexpr Duration burst = 500us;
+using Device = std::function<Duration(std::uint64_t rows)>;
+
+// Runs `rows_at_once` rows side by side in `per_wave`.
+Device device_with(Duration per_wave, std::uint64_t rows_at_once = 1) {
+    return [=](std::uint64_t rows) {
+        return per_wave * static_cast<Duration::rep>((rows + rows_at_once - 1) / rows_at_once);
+    };
+}
+
+struct Pieces {
+    std::vector<Duration> times;
+
+    Duration total() const { return std::accumulate(times.begin(), times.end(), 0ns); }
+    auto longer_than(Duration limit) const {
+        return std::ranges::count_if(times, [limit](Duration each) { return each > limit; });
+    }
+};
+
+Pieces run(PiecePlanner& planner, std::uint64_t rows, const Device& device,
+           std::optional<Duration> per_row = std::nullopt) {
+    Pieces pieces;
+    planner.begin(per_row, burst);
+    while (rows > 0) {
+        const std::uint64_t next = planner.next(rows);
+        REQUIRE((next >= 1 && next <= rows));
+        pieces.times.push_back(device(next));
+        planner.learn(next, pieces.times.back(), burst);
+        rows -= next;
+    }
+    return pieces;
+}
+
+TEST_CASE("an unknown launch is cut to the burst from its first piece") {
+    const Duration per_row = GENERATE(Duration(1us), Duration(16us), Duration(90us));
+    PiecePlanner planner;
+    const Pieces pieces = run(planner, 20000, device_with(per_row));
+    CHECK(pieces.longer_than(550us) == 0);
+    CHECK(pieces.total() / static_cast<Duration::rep>(pieces.times.size()) > 400us);
+}
+
+TEST_CASE("pieces follow a kernel whose cost changes") {
+    PiecePlanner planner;
+    run(planner, 5000, device_with(5us));
+    SECTION("up, after one long piece") {
+        CHECK(run(planner, 5000, device_with(100us)).longer_than(550us) == 1);
+    }
+    SECTION("up at once, when the launch is expected to cost more") {
+        CHECK(run(planner, 5000, device_with(100us), 100us).longer_than(550us) == 0);
+    }
+    SECTION("down") {
+        CHECK(run(planner, 50000, device_with(100ns)).times.size() < 15);
+    }
+}
+
+TEST_CASE("one piece that another program delayed does not shrink the next") {
+    PiecePlanner planner;
+    run(planner, 5000, device_with(5us));
+    const std::uint64_t rows = planner.next(1000);
+    planner.learn(rows, 12ms, burst);
+    CHECK(planner.next(1000) == rows);
+}
+
+TEST_CASE("where one work-group is near the burst or over it, pieces still fill the device") {
+    const Duration per_wave = GENERATE(Duration(300us), Duration(3000us));
+    PiecePlanner planner;
+    const Pieces pieces = run(planner, 16000, device_with(per_wave, 8));
+    CHECK(ratio(per_wave * 2000, pieces.total()) > 0.95);
+    CHECK(pieces.longer_than(per_wave) < 20);
+}
+
+TEST_CASE("a floor that has dropped is noticed") {
+    PiecePlanner planner;
+    run(planner, 100, device_with(5ms));
+    run(planner, 400000, device_with(10us));
+    CHECK(run(planner, 5000, device_with(10us)).longer_than(550us) == 0);
+}
+
+TEST_CASE("a launch's cost is estimated from those like it") {
+    CostHistory history;
+    CHECK_FALSE(history.estimate({1, 1000}));
+    history.record({1, 1000}, 100ms);
+    history.record({2, 1000}, 10us);
+    history.record({3, 1}, 5us);
+
+    CHECK(history.estimate({2, 1000})->worst == 10us);
+    CHECK(history.estimate({9, 1000})->likely == 10us);
+    CHECK(history.estimate({9, 1000})->worst == 100ms);
+    CHECK(history.estimate({9, 4000})->worst == 400ms);
+
+    for (std::uint64_t print = 10; print < 18; ++print) history.record({print, 1000}, 10us);
+    CHECK(history.estimate({9, 1000})->worst == 10us);
+}
+
+}  // namespace planner_test
