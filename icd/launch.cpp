@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "icd/command.hpp"
+#include "partition/pacing/process_state.hpp"
 
 namespace clsplit::icd {
 namespace {
@@ -47,12 +48,18 @@ cl_int pace(Queue& queue, Kernel& kernel, const Range& range, const Events& even
     }
     const auto& paced = kernel.paced_on(*queue.device);
     const bool can_pace = queue.lane->can_pace();
-    if (can_pace && kernel.arguments_are_alive() && paced->can_hold(*geometry, kernel.arguments)) {
+    using Prospect = partition::PacedKernel::Prospect;
+    const Prospect prospect = can_pace && kernel.arguments_are_alive()
+                                  ? paced->prospect(*geometry, kernel.arguments)
+                                  : Prospect::doubtful;
+    const bool needs_verdict = prospect == Prospect::likely && partition::may_block();
+    if (prospect == Prospect::certain || needs_verdict) {
         const bool profiled = queue.profiled && events.out != nullptr;
-        return give_event(
-            queue,
-            queue.lane->hold(paced, *geometry, kernel.arguments, awaited(queue, events), profiled),
-            events.out);
+        auto held = queue.lane->hold(paced, *geometry, kernel.arguments, awaited(queue, events),
+                                     profiled, needs_verdict);
+        if (needs_verdict && held.status == CL_SUCCESS)
+            paced->accepted(*geometry, kernel.arguments);
+        return give_event(queue, std::move(held), events.out);
     }
 
     const std::uint64_t groups = geometry->group_size() != 0 ? geometry->groups() : 0;

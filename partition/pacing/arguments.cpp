@@ -10,9 +10,9 @@ void Argument::copy(const void* value) {
     std::memcpy(size_ > small_.size() ? large_.data() : small_.data(), value, size_);
 }
 
-bool Arguments::complete() const {
-    return std::ranges::none_of(
-        values, [](const Argument& each) { return each.kind() == Argument::Kind::unset; });
+std::size_t Arguments::unset() const {
+    return static_cast<std::size_t>(
+        std::ranges::count(values, Argument::Kind::unset, &Argument::kind));
 }
 
 std::uint64_t Arguments::local_bytes() const {
@@ -36,15 +36,15 @@ std::uint64_t Arguments::fingerprint() const {
 }
 
 cl_int Arguments::apply(const dispatch::Vendor& vendor, cl_kernel kernel) const {
-    cl_uint index = 0;
-    for (const Argument& each : values) {
+    for (cl_uint index = 0; index < values.size(); ++index) {
+        const Argument& each = values[index];
+        if (each.kind() == Argument::Kind::unset) continue;
         const void* value = each.kind() == Argument::Kind::no_value ? nullptr : each.bytes();
         const cl_int status =
             each.kind() == Argument::Kind::svm_pointer
                 ? vendor.clSetKernelArgSVMPointer(kernel, index, each.as<const void*>())
                 : vendor.clSetKernelArg(kernel, index, each.size(), value);
         if (status != CL_SUCCESS) return status;
-        ++index;
     }
     for (const auto& [name, bytes] : execution_info) {
         const cl_int status = vendor.clSetKernelExecInfo(kernel, name, bytes.size(), bytes.data());

@@ -54,7 +54,7 @@ struct Arguments {
     std::vector<Argument> values;
     std::map<cl_kernel_exec_info, std::vector<char>> execution_info;
 
-    bool complete() const;
+    std::size_t unset() const;
     std::uint64_t local_bytes() const;
     // Equal for launches with the same scalar arguments, which tend to cost the same.
     std::uint64_t fingerprint() const;

@@ -159,7 +159,11 @@ BurstRecord Burst::settle() {
     const Duration span = profiled.value_or(wall);
     share_out(span);
 
-    BurstRecord record{submitted_, span, charge_for(span), std::nullopt};
+    // NVIDIA stamps a start before the enqueue has ended, so a slow enqueue looks like device time.
+    const bool slow_enqueue = lane_->slice().real().nvidia_driver && predictable_ &&
+                              expected_ > 4 * worth_an_event && span > expected_ &&
+                              span < expected_ + 20us;
+    BurstRecord record{submitted_, span, charge_for(slow_enqueue ? expected_ : span), std::nullopt};
     // From the last time it was seen running, so that a stall of this thread is not lateness.
     if (profiled || predictable_) {
         record.lateness = std::max(seen_running_ - start_ - profiled.value_or(expected_), 0ns);

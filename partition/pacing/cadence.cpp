@@ -25,8 +25,8 @@ void Cadence::overslept(Duration by) {
 }
 
 void Cadence::handed_over(bool device_was_free) {
-    // Settles where three hand-overs in four find the device free, and so let another program in.
-    lead_ = std::clamp<Duration>(lead_ + (device_was_free ? 1us : -3us), 0us, 150us);
+    // Settles where two hand-overs in three find the device free, and so let another program in.
+    lead_ = std::clamp<Duration>(lead_ + (device_was_free ? 1us : -2us), 0us, 150us);
 }
 
 void Cadence::ended(Time now, Duration lateness) {

@@ -69,8 +69,10 @@ public:
     // False where a launch would have to wait on a driver that cannot be called from two threads.
     bool can_pace() const;
 
+    // With `needs_verdict` it returns only once the vendor has taken or refused the first piece.
     Enqueued hold(std::shared_ptr<PacedKernel> kernel, const Geometry& geometry,
-                  const Arguments& arguments, std::span<const Awaited> waits, bool profiled);
+                  const Arguments& arguments, std::span<const Awaited> waits, bool profiled,
+                  bool needs_verdict);
     Enqueued pass(const Command& command);
     // As clFinish.
     cl_int finish();

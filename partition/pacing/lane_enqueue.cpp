@@ -27,7 +27,8 @@ bool Lane::can_pace() const {
 }
 
 Enqueued Lane::hold(std::shared_ptr<PacedKernel> kernel, const Geometry& geometry,
-                    const Arguments& arguments, std::span<const Awaited> waits, bool profiled) {
+                    const Arguments& arguments, std::span<const Awaited> waits, bool profiled,
+                    bool needs_verdict) {
     const callbacks::InPacer mark;
     const auto launch = std::make_shared<Launch>(slice_, std::move(kernel), geometry, arguments);
     launch->profiled = profiled;
@@ -42,6 +43,8 @@ Enqueued Lane::hold(std::shared_ptr<PacedKernel> kernel, const Geometry& geometr
     const auto& completion = launch->completion;
     if (!pacer_.has_thread()) {
         pacer_.drive(lock, [&] { return completion->ended(); });
+    } else if (needs_verdict) {
+        pacer_.drive(lock, [&] { return launch->begun() || completion->ended() || stuck(); });
     } else if (held_.size() >= most_held_launches && !callbacks::InCallback::here()) {
         pacer_.drive(lock, [this] { return held_.size() <= most_held_launches / 2 || stuck(); });
     }

@@ -61,7 +61,7 @@ std::uint64_t Launch::rows_in(std::uint64_t groups) const {
 
 void Launch::choose_form() {
     form_ = Form::original;
-    const Duration burst = slice_.governor().burst();
+    const Duration burst = allowance_.burst;
     const bool pinned = slice_.method() == config::Method::pin;
     const unsigned units = slice_.units_in_use(pinned);
     const auto cost = kernel_->history.estimate(workload_);
@@ -85,7 +85,7 @@ void Launch::choose_form() {
         row_groups_ *= divided_up(items_to_fill_unit, twin_geometry_.group_size());
     }
     const auto rows = static_cast<Duration::rep>(rows_in(twin_geometry_.groups()));
-    kernel_->planner.begin(cost ? std::optional(cost->worst / rows) : std::nullopt, burst);
+    kernel_->planner.begin(cost ? std::optional(cost->worst / rows) : std::nullopt, allowance_);
 }
 
 bool Launch::take_twin() {
@@ -106,7 +106,8 @@ void Launch::run_whole_because(const std::string& reason) {
     slice_.governor().note_whole_launch(kernel_->name(), reason);
 }
 
-Piece Launch::next_piece() {
+Piece Launch::next_piece(bool undisturbed) {
+    allowance_ = {slice_.governor().burst(), undisturbed && slice_.real().nvidia_driver};
     if (form_ == Form::undecided) choose_form();
     Piece piece = whole();
     if (form_ == Form::original) return piece;
@@ -114,7 +115,7 @@ Piece Launch::next_piece() {
     const std::uint64_t total = twin_geometry_.groups();
     const std::uint64_t left = total - next_group_;
     piece.groups = left;
-    if (sized_by_planner_ && slice_.may_cut()) {
+    if (sized_by_planner_ && allowance_.burst != Duration::zero()) {
         const std::uint64_t rows = kernel_->planner.next(rows_in(left));
         piece.groups = std::min(left, rows * row_groups_);
         piece.expected = kernel_->planner.expected(rows);
@@ -183,7 +184,7 @@ void Launch::timed(const Piece& piece, Duration took, const VendorEvent& event) 
     if (profiled) completion->add_piece(event, took);
     spent_ += took;
     if (form_ == Form::twin && sized_by_planner_) {
-        kernel_->planner.learn(rows_in(piece.groups), took, slice_.governor().burst());
+        kernel_->planner.learn(rows_in(piece.groups), took, allowance_);
     }
     if (piece.last) kernel_->history.record(workload_, spent_);
     if (piece.alone) kernel_->needs_timing = false;

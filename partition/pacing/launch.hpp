@@ -42,8 +42,8 @@ public:
     std::optional<Duration> expected() const;
 
     // What to submit next. The first call decides between the original and its twin, and may build
-    // the twin.
-    Piece next_piece();
+    // the twin. `undisturbed` is the cadence's.
+    Piece next_piece(bool undisturbed);
     // `piece` changes if the twin is refused and the original runs instead. `event` may be null.
     cl_int submit(cl_command_queue queue, Piece& piece, VendorEvent* event);
 
@@ -80,6 +80,7 @@ private:
     KernelTwin* twin_ = nullptr;
     Geometry twin_geometry_;
     bool sized_by_planner_ = false;
+    Allowance allowance_;
     std::uint64_t row_groups_ = 1;
     std::uint64_t next_group_ = 0;
     std::uint64_t pieces_ = 0;

@@ -33,27 +33,32 @@ PacedKernel::PacedKernel(Slice& slice, cl_device_id device, cl_program program, 
 
     std::copy_n(sides.begin(), largest_sides_.size(), largest_sides_.begin());
     required_local_ = *required;
+    largest_device_group_ =
+        query<size_t>(vendor.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE).value_or(0);
     free_local_bytes_ = *room - *used - padding;
     largest_group_ = query<size_t>(ask, copy(), device, CL_KERNEL_WORK_GROUP_SIZE).value_or(0);
 }
 
-bool PacedKernel::can_hold(const Geometry& geometry, const Arguments& arguments) const {
-    if (!copy_ || !arguments.complete()) return false;
+PacedKernel::Prospect PacedKernel::prospect(const Geometry& geometry,
+                                            const Arguments& arguments) const {
+    if (!copy_) return Prospect::doubtful;
     double items = 1;
     for (unsigned axis = 0; axis < geometry.dimensions; ++axis) {
         const std::size_t global = geometry.global[axis];
         const std::size_t local = geometry.local[axis];
-        if (global == 0 || local == 0 || global % local != 0) return false;
-        if (global > largest_id_ || geometry.offset[axis] > largest_id_ - global) return false;
-        if (global / local > INT32_MAX) return false;
+        if (global == 0 || local == 0 || global % local != 0) return Prospect::doubtful;
+        if (global > largest_id_ || geometry.offset[axis] > largest_id_ - global)
+            return Prospect::doubtful;
+        if (global / local > INT32_MAX) return Prospect::doubtful;
         items *= static_cast<double>(global);
     }
-    if (items > 0x1p48) return false;
+    if (items > 0x1p48) return Prospect::doubtful;
 
     const Demand demand = demand_of(geometry, arguments);
-    if (is_plain(demand)) return true;
+    const Prospect judged = judge(demand);
+    if (judged == Prospect::certain) return judged;
     const std::lock_guard lock(mutex_);
-    return std::ranges::count(accepted_, demand) != 0;
+    return std::ranges::count(accepted_, demand) != 0 ? Prospect::certain : judged;
 }
 
 void PacedKernel::accepted(const Geometry& geometry, const Arguments& arguments) {
@@ -67,20 +72,25 @@ void PacedKernel::accepted(const Geometry& geometry, const Arguments& arguments)
 }
 
 PacedKernel::Demand PacedKernel::demand_of(const Geometry& geometry, const Arguments& arguments) {
-    return {geometry.dimensions, geometry.has_local, geometry.local, arguments.local_bytes()};
+    return {geometry.dimensions, geometry.has_local, geometry.local, arguments.local_bytes(),
+            arguments.unset()};
 }
 
-bool PacedKernel::is_plain(const Demand& demand) const {
-    if (largest_group_ == 0 || demand.local_bytes > free_local_bytes_) return false;
+PacedKernel::Prospect PacedKernel::judge(const Demand& demand) const {
+    if (largest_group_ == 0 || demand.unset_arguments != 0 ||
+        demand.local_bytes > free_local_bytes_)
+        return Prospect::doubtful;
     if (required_local_[0] != 0 && (!demand.has_local || demand.local != required_local_)) {
-        return false;
+        return Prospect::doubtful;
     }
     std::size_t size = 1;
     for (std::size_t axis = 0; axis < demand.local.size(); ++axis) {
-        if (demand.local[axis] > largest_sides_[axis]) return false;
+        if (demand.local[axis] > largest_sides_[axis]) return Prospect::doubtful;
         size *= demand.local[axis];
     }
-    return size <= largest_group_;
+    if (size <= largest_group_) return Prospect::certain;
+    // NVIDIA (driver 580) and Rusticl 22.3 run larger groups than they report for a kernel.
+    return size <= largest_device_group_ ? Prospect::likely : Prospect::doubtful;
 }
 
 KernelTwin* PacedKernel::twin(std::string& reason) {

@@ -19,9 +19,10 @@ public:
     PacedKernel(Slice& slice, cl_device_id device, cl_program program, std::string name,
                 std::shared_ptr<ProgramTwins> twins);
 
-    // Whether the vendor is sure to accept this launch, so that it can be held. Any other goes to
-    // the vendor for its verdict; accepted() then lets the next one like it be held.
-    bool can_hold(const Geometry& geometry, const Arguments& arguments) const;
+    // Whether the vendor will accept a launch. One that is not certain needs the vendor's own word
+    // before its enqueue returns; accepted() then makes the next one like it certain.
+    enum class Prospect { certain, likely, doubtful };
+    Prospect prospect(const Geometry& geometry, const Arguments& arguments) const;
     void accepted(const Geometry& geometry, const Arguments& arguments);
 
     // The rest is for the pacer, under its lock.
@@ -45,11 +46,12 @@ private:
         bool has_local;
         std::array<std::size_t, 3> local;
         std::uint64_t local_bytes;
+        std::size_t unset_arguments;  // NVIDIA accepts them
         bool operator==(const Demand&) const = default;
     };
 
     static Demand demand_of(const Geometry& geometry, const Arguments& arguments);
-    bool is_plain(const Demand& demand) const;
+    Prospect judge(const Demand& demand) const;
 
     Slice& slice_;
     cl_device_id device_;
@@ -60,6 +62,7 @@ private:
     bool twin_dropped_ = false;
 
     std::size_t largest_group_ = 0;  // zero when the vendor would not say
+    std::size_t largest_device_group_ = 0;
     std::array<std::size_t, 3> largest_sides_{};
     std::array<std::size_t, 3> required_local_{};
     std::uint64_t free_local_bytes_ = 0;

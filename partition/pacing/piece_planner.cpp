@@ -19,7 +19,7 @@ std::uint64_t rows_within(Duration limit, Duration per_row) {
 
 }  // namespace
 
-void PiecePlanner::begin(std::optional<Duration> per_row, Duration burst) {
+void PiecePlanner::begin(std::optional<Duration> per_row, Allowance allowance) {
     overrun_is_real_ = true;
     if (!per_row) return;
     const Duration guess = std::max(*per_row, Duration(1));
@@ -27,7 +27,7 @@ void PiecePlanner::begin(std::optional<Duration> per_row, Duration burst) {
     if (change > 0.8 && change < 1.25) return;
     per_row_ = guess;
     fitted_ = too_many_ = 0;
-    rows_ = rows_within(limit(burst), guess);
+    rows_ = rows_within(limit(allowance), guess);
 }
 
 std::uint64_t PiecePlanner::next(std::uint64_t rows_left) const {
@@ -38,7 +38,7 @@ Duration PiecePlanner::expected(std::uint64_t rows) const {
     return std::max(floor_, per_row_ * static_cast<Duration::rep>(rows));
 }
 
-void PiecePlanner::learn(std::uint64_t rows, Duration took, Duration burst) {
+void PiecePlanner::learn(std::uint64_t rows, Duration took, Allowance allowance) {
     took = std::max(took, Duration(1));
 
     // Another program's turn can land inside one piece. A kernel that has become costlier shows in
@@ -51,44 +51,53 @@ void PiecePlanner::learn(std::uint64_t rows, Duration took, Duration burst) {
     overrun_is_real_ = overran;
     if (overran) fitted_ = 0;
 
-    const bool remainder = 2 * rows < rows_ && took <= limit(burst);
+    const bool remainder = 2 * rows < rows_ && took <= limit(allowance);
     if (remainder && took >= floor_) return;
 
     const bool floor_fell = took < scaled(floor_, 0.8);
     if (rows == 1 || took < floor_) floor_ = took;
     if (remainder) return;
 
-    per_row_ = std::max(took / static_cast<Duration::rep>(rows), Duration(1));
-    if (until_retry_ == 0 || --until_retry_ == 0 || took < limit(burst) / 2) too_many_ = 0;
+    const Duration measured = std::max(took / static_cast<Duration::rep>(rows), Duration(1));
+    // A slow submission adds to a piece's time and nothing takes from it, so small rises count
+    // little.
+    const bool slightly_more = measured > per_row_ && measured < scaled(per_row_, leeway);
+    per_row_ = slightly_more ? per_row_ + (measured - per_row_) / 32 : measured;
+    if (rows > 1) row_underfills_ = measured < scaled(floor_, 0.8);
+    if (until_retry_ == 0 || --until_retry_ == 0 || took < limit(allowance) / 2) too_many_ = 0;
     if (until_halving_ > 0) --until_halving_;
 
-    if (took > scaled(limit(burst), too_long)) {
-        shrink(rows, burst);
-    } else if (limit(burst) > burst && rows > 1 && (floor_fell || until_halving_ == 0)) {
+    if (took > scaled(limit(allowance), too_long)) {
+        shrink(rows, allowance);
+    } else if (scaled(floor_, above_floor) > allowance.burst && rows > 1 &&
+               (floor_fell || until_halving_ == 0)) {
         rows_ = rows / 2;  // the floor may have been measured with costlier arguments
         until_halving_ = pieces_between_trials;
     } else {
-        grow(rows, took, burst);
+        grow(rows, took, allowance);
     }
 }
 
 // Time rises in steps, a wave at a time, so one size that fitted says more than a proportion does.
-void PiecePlanner::shrink(std::uint64_t rows, Duration burst) {
+void PiecePlanner::shrink(std::uint64_t rows, Allowance allowance) {
     if (fitted_ >= rows) fitted_ = 0;
-    rows_ = fitted_ != 0 ? fitted_ : rows_within(limit(burst), per_row_);
+    rows_ = fitted_ != 0 ? fitted_ : rows_within(limit(allowance), per_row_);
     too_many_ = rows;
     until_retry_ = pieces_between_trials;
 }
 
-void PiecePlanner::grow(std::uint64_t rows, Duration took, Duration burst) {
+void PiecePlanner::grow(std::uint64_t rows, Duration took, Allowance allowance) {
     fitted_ = rows;
-    rows_ = std::clamp(rows_within(limit(burst), per_row_), rows, rows * fastest_growth);
+    rows_ = std::clamp(rows_within(limit(allowance), per_row_), rows, rows * fastest_growth);
     if (took <= scaled(floor_, on_floor)) rows_ = std::max(rows_, 2 * rows);
     if (too_many_ > rows && rows_ >= too_many_) rows_ = (rows + too_many_) / 2;
 }
 
-Duration PiecePlanner::limit(Duration burst) const {
-    return std::max(burst, scaled(floor_, above_floor));
+Duration PiecePlanner::limit(Allowance allowance) const {
+    const bool stretches = allowance.may_stretch && row_underfills_;
+    const Duration stretched =
+        stretches ? std::min(2 * allowance.burst, 3 * floor_) : Duration::zero();
+    return std::max({allowance.burst, stretched, scaled(floor_, above_floor)});
 }
 
 }  // namespace clsplit::partition

@@ -7,6 +7,14 @@
 
 namespace clsplit::partition {
 
+// How long a piece may be.
+struct Allowance {
+    Duration burst{};
+    // No other program wants the device, so a piece may take up to two bursts where one burst's
+    // work-groups would leave the device part empty.
+    bool may_stretch = false;
+};
+
 // Sizes the pieces of one kernel's long launches from how long earlier pieces took. Sizes are in
 // rows: a row is the least work that keeps every compute unit busy.
 //
@@ -16,26 +24,27 @@ namespace clsplit::partition {
 class PiecePlanner {
 public:
     // A launch begins, whose rows are thought to take `per_row` each.
-    void begin(std::optional<Duration> per_row, Duration burst);
+    void begin(std::optional<Duration> per_row, Allowance allowance);
 
     std::uint64_t next(std::uint64_t rows_left) const;
     // Zero while nothing is known.
     Duration expected(std::uint64_t rows) const;
 
-    void learn(std::uint64_t rows, Duration took, Duration burst);
+    void learn(std::uint64_t rows, Duration took, Allowance allowance);
 
 private:
-    Duration limit(Duration burst) const;
-    void shrink(std::uint64_t rows, Duration burst);
-    void grow(std::uint64_t rows, Duration took, Duration burst);
+    Duration limit(Allowance allowance) const;
+    void shrink(std::uint64_t rows, Allowance allowance);
+    void grow(std::uint64_t rows, Duration took, Allowance allowance);
 
     std::uint64_t rows_ = 1;
     Duration per_row_{};
     Duration floor_{};
-    std::uint64_t fitted_ = 0;    // the last size that kept to the limit
-    std::uint64_t too_many_ = 0;  // the last that did not; zero for none
-    unsigned until_retry_ = 0;    // pieces before that is forgotten
-    unsigned until_halving_ = 0;  // and before the floor is questioned
+    std::uint64_t fitted_ = 0;     // the last size that kept to the limit
+    std::uint64_t too_many_ = 0;   // the last that did not; zero for none
+    unsigned until_retry_ = 0;     // pieces before that is forgotten
+    unsigned until_halving_ = 0;   // and before the floor is questioned
+    bool row_underfills_ = false;  // several rows have run in much less than their sum
     bool overrun_is_real_ = true;
 };
 

@@ -4,11 +4,17 @@
 #include <atomic>
 #include <thread>
 
+#include "partition/pacing/callbacks.hpp"
+
 namespace clsplit::partition {
 
 // User events that the program has made and not yet set. Work may be waiting on one, and the
 // thread that would set it may be the one that is enqueueing.
 inline std::atomic<long> unset_user_events{0};
+
+inline bool may_block() {
+    return unset_user_events == 0 && !callbacks::InCallback::here();
+}
 
 // The thread that called exit(), once one has.
 inline std::atomic<std::thread::id> exiting_thread{};

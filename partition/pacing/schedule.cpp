@@ -20,7 +20,10 @@ Time Schedule::step() {
         reap(now);
         start_burst(Clock::now(), wake);
     }
-    if (bursts_.size() > 1) reap(Clock::now());
+    if (bursts_.size() > 1) {
+        reap(Clock::now());
+        if (bursts_.empty()) wake = now;  // this thread stalled for a whole burst
+    }
     tidy();
 
     now = Clock::now();
@@ -34,7 +37,9 @@ Time Schedule::step() {
         const Time due = cadence_.hand_over_time(bursts_.back().expected_end());
         if (due > now) wake = std::min(due, now + std::chrono::milliseconds(2));
     }
-    return bursts_.empty() ? wake : std::min(wake, keep_turn_at_);
+    if (!bursts_.empty()) return std::min(wake, keep_turn_at_);
+    // Whatever has been overlooked, work that is held is looked at again.
+    return lanes_.empty() ? wake : std::min(wake, now + std::chrono::milliseconds(100));
 }
 
 Time Schedule::first_look(const Burst& burst, Time now) const {
@@ -121,7 +126,7 @@ bool Schedule::start_burst(Time now, Time& wake) {
             (queue != bursts_.back().queue() || !(launch->begun() || launch->expected()))) {
             return false;
         }
-        const Piece piece = launch->next_piece();
+        const Piece piece = launch->next_piece(cadence_.undisturbed(now));
         now = Clock::now();
         if (handing_over) end_turn(bursts_.back(), bursts_.back().forecast(), now);
         if (!take_turn(lane->slice(), piece, now, wake)) continue;
@@ -167,8 +172,9 @@ void Schedule::fill(Burst& burst) {
         const auto launch = lane.ready_launch();
         if (!launch) return;
         if (!launch->expected() || lane.queue_for(*launch) != burst.queue()) return burst.close();
-        const Piece piece = launch->next_piece();
-        if (!burst.has_room(piece, Clock::now())) return burst.close();
+        const Time now = Clock::now();
+        const Piece piece = launch->next_piece(cadence_.undisturbed(now));
+        if (!burst.has_room(piece, now)) return burst.close();
         burst.add(launch, piece);
     }
 }

@@ -31,10 +31,12 @@ TEST_CASE("a bad launch is refused at enqueue", "[api]") {
     idle_and_held([](Side& side, cl_mem data) {
         cl_command_queue queue = side.queue;
         const Kernel kernel = side.kernel("fold");
-        refused(side, "no arguments", try_launch(queue, kernel, {{64}}));
-        set_argument(kernel, 0, data);
-        refused(side, "one argument of two", try_launch(queue, kernel, {{64}}));
-        set_argument(kernel, 1, 9U);
+        if (!skipped_on({"nvidia"}, "natively a launch with unset arguments runs, and faults")) {
+            refused(side, "no arguments", try_launch(queue, kernel, {{64}}));
+            set_argument(kernel, 0, data);
+            refused(side, "one argument of two", try_launch(queue, kernel, {{64}}));
+        }
+        set_arguments(kernel, data, 9U);
         refused(side, "no dimensions", try_launch(queue, kernel, {}));
         refused(side, "four dimensions", try_launch(queue, kernel, {{1, 1, 1, 1}}));
         refused(side, "a group too large", try_launch(queue, kernel, {{1 << 20}, {1 << 20}}));

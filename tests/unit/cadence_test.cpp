@@ -67,7 +67,7 @@ TEST_CASE("most hand-overs leave the device free for a moment") {
         free += gap > 0ns ? 1 : 0;
         idle += std::max(gap, 0ns);
     }
-    CHECK(free > 1400);
+    CHECK(free > 1300);
     CHECK(idle / 2000 < 10us);
 }
 

@@ -14,7 +14,7 @@ using namespace clsplit;
 using namespace clsplit::partition;
 using namespace std::chrono_literals;
 
-constexpr Duration burst = 500us;
+constexpr Allowance strict{500us, false};
 using Device = std::function<Duration(std::uint64_t rows)>;
 
 // Runs `rows_at_once` rows side by side in `per_wave`.
@@ -34,14 +34,14 @@ struct Pieces {
 };
 
 Pieces run(PiecePlanner& planner, std::uint64_t rows, const Device& device,
-           std::optional<Duration> per_row = std::nullopt) {
+           std::optional<Duration> per_row = std::nullopt, Allowance allowance = strict) {
     Pieces pieces;
-    planner.begin(per_row, burst);
+    planner.begin(per_row, allowance);
     while (rows > 0) {
         const std::uint64_t next = planner.next(rows);
         REQUIRE((next >= 1 && next <= rows));
         pieces.times.push_back(device(next));
-        planner.learn(next, pieces.times.back(), burst);
+        planner.learn(next, pieces.times.back(), allowance);
         rows -= next;
     }
     return pieces;
@@ -73,7 +73,7 @@ TEST_CASE("one piece that another program delayed does not shrink the next") {
     PiecePlanner planner;
     run(planner, 5000, device_with(5us));
     const std::uint64_t rows = planner.next(1000);
-    planner.learn(rows, 12ms, burst);
+    planner.learn(rows, 12ms, strict);
     CHECK(planner.next(1000) == rows);
 }
 
@@ -83,6 +83,26 @@ TEST_CASE("where one work-group is near the burst or over it, pieces still fill 
     const Pieces pieces = run(planner, 16000, device_with(per_wave, 8));
     CHECK(ratio(per_wave * 2000, pieces.total()) > 0.95);
     CHECK(pieces.longer_than(per_wave) < 20);
+}
+
+TEST_CASE("a piece stretches past the burst only to fill a device that nobody else wants") {
+    const Allowance alone{500us, true};
+    const Device underfilled = [](std::uint64_t rows) {
+        return std::max<Duration>(400us, 100us + 150us * static_cast<Duration::rep>(rows));
+    };
+    PiecePlanner planner;
+    SECTION("long work-groups") {
+        const Pieces stretched = run(planner, 5000, underfilled, std::nullopt, alone);
+        CHECK(stretched.total() < 5000 * 175us);
+        CHECK(stretched.longer_than(1150us) < 3);
+        CHECK(run(planner, 1000, underfilled).longer_than(600us) < 5);
+    }
+    SECTION("long work-groups that fill it") {
+        CHECK(run(planner, 1000, device_with(400us), std::nullopt, alone).longer_than(550us) < 5);
+    }
+    SECTION("short work-groups") {
+        CHECK(run(planner, 9000, device_with(90us, 8), std::nullopt, alone).longer_than(580us) < 3);
+    }
 }
 
 TEST_CASE("a floor that has dropped is noticed") {
