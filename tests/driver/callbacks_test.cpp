@@ -111,12 +111,12 @@ TEST_CASE("a callback may enqueue the next launch", "[api]") {
 }
 
 TEST_CASE("a callback may enqueue more than any backlog holds", "[api]") {
-    static constexpr cl_uint launches = 1500;
+    static const cl_uint launches = flood_of_launches();
     struct Flood {
         static void CL_CALLBACK pour(cl_event, cl_int, void* self) {
             auto& flood = *static_cast<Flood*>(self);
             for (cl_uint i = 0; i < launches; ++i)
-                try_launch(flood.queue, flood.kernel, {{64}, {4}});
+                try_launch(flood.queue, flood.kernel, {{4}, {4}});
             flood.poured = true;
         }
         cl_command_queue queue;
@@ -124,7 +124,7 @@ TEST_CASE("a callback may enqueue more than any backlog holds", "[api]") {
         std::atomic<bool> poured = false;
     };
     as_native([](Side& side) {
-        const Memory data = side.buffer(ramp());
+        const Memory data = side.buffer(ramp(4));
         const Kernel kernel = side.kernel("fold");
         set_arguments(kernel, data, 7U);
         Flood flood{side.queue, kernel};
@@ -132,7 +132,7 @@ TEST_CASE("a callback may enqueue more than any backlog holds", "[api]") {
         must(clSetEventCallback(busy, CL_COMPLETE, Flood::pour, &flood));
         must(clFlush(side.queue));
         REQUIRE(eventually([&] { return flood.poured.load(); }));
-        CHECK(side.read<cl_uint>(data) == folded(Words(launches, 7)));
+        CHECK(side.read<cl_uint>(data) == folded(Words(launches, 7), ramp(4)));
     });
 }
 

@@ -115,6 +115,13 @@ Words folded(const Words& steps, Words data) {
     return data;
 }
 
+cl_uint flood_of_launches() {
+    return skipped_on({"rusticl", "clover", "oclgrind"},
+                      "a full backlog would take minutes; this one is short")
+               ? 200
+               : 10000;
+}
+
 bool on(const char* name) {
     static const std::string driver = current_driver().name;
     return driver.find(name) != std::string::npos;

@@ -48,6 +48,9 @@ void as_native(const std::function<void(Side&)>& scenario);
 Words ramp(size_t count = 64);
 Words folded(const Words& steps, Words data = ramp());
 
+// More launches than clsplit holds before an enqueue waits, where the driver is quick enough.
+cl_uint flood_of_launches();
+
 // Whether the driver's name holds `name`.
 bool on(const char* name);
 

@@ -101,7 +101,7 @@ TEST_CASE("another thread may open the gate that a blocking call waits behind", 
 }
 
 TEST_CASE("an enqueue never blocks behind a user event, however many wait", "[api]") {
-    static constexpr cl_uint launches = 1500;
+    static const cl_uint launches = flood_of_launches();
     as_native([](Side& side) {
         const Memory data = side.buffer(ramp(4));
         const Kernel kernel = side.kernel("fold");

@@ -148,7 +148,8 @@ TEST_CASE("a list of counts shows one device for each", "[slices]") {
     CHECK(units_of(slices[1]) == 3);
     CHECK(query_text(clGetDeviceInfo, slices[1], CL_DEVICE_NAME) ==
           query_text(clGetDeviceInfo, native_device(), CL_DEVICE_NAME));
-    CHECK(devices(clsplit_platform(), CL_DEVICE_TYPE_DEFAULT).size() == 1);
+    CHECK(devices(clsplit_platform(), CL_DEVICE_TYPE_DEFAULT).size() ==
+          devices(native_platform(), CL_DEVICE_TYPE_DEFAULT).size());
 }
 
 TEST_CASE("each slice of one context keeps to its own units", "[slices]") {

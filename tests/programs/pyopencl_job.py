@@ -5,12 +5,12 @@ import pyopencl
 import pyopencl.algorithm
 import pyopencl.array
 
-queue = pyopencl.CommandQueue(pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1]))
+context = pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1])
+queue = pyopencl.CommandQueue(context)
 values = numpy.random.default_rng(1).integers(0, 256, 50_000, dtype=numpy.int32)
 on_device = pyopencl.array.to_device(queue, values)
 
-sort = pyopencl.algorithm.RadixSort(queue.context, "int *keys", key_expr="keys[i]",
-                                    sort_arg_names=["keys"])
+sort = pyopencl.algorithm.RadixSort(context, "int *keys", key_expr="keys[i]", sort_arg_names=["keys"])
 (in_order,), _ = sort(on_device, key_bits=8)
 results = {
     "reduction": (pyopencl.array.sum(on_device), values.sum()),
