@@ -25,7 +25,7 @@ clsplit_component(dispatch clsplit_os)
 clsplit_component(registry clsplit_os)
 clsplit_component(partition clsplit_config clsplit_dispatch)
 
-foreach(part icd cli)
+foreach(part icd cli packaging)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
         add_subdirectory(${part})
     endif()

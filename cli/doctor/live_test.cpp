@@ -153,6 +153,11 @@ private:
         judge(speed_within(*seen, time.fraction), "time", to_text(time),
               "a kernel ran at " + percent(seen->at("speed")) + " of native speed");
 
+        if (seen->at("speed").get<double>() < time.fraction / 4) {
+            say(Finding::Level::warning, "speed", "that is far slower than was asked",
+                "if other programs were not using the device, set a longer burst for it");
+        }
+
         const Duration launch(seen->at("launch").get<Duration::rep>());
         if (burst == Duration::zero() || launch < 4 * burst) return;
         const Duration longest(seen->value("longest_burst", Duration::rep{}));

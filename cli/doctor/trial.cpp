@@ -166,8 +166,9 @@ void add_own_report(Json& seen, const partition::RealDevice& real) {
     for (const auto& report : partition::Board::reports_in(partition::Board::file_for(real.key))) {
         seen["method"] = report.method.text();
         seen["longest_burst"] = report.longest_burst.count();
-        if (report.whole_launches[0].count > 0)
-            seen["not_cut"] = report.whole_launches[0].reason.text();
+        for (const auto& whole : report.whole_launches) {
+            if (whole.count > 1) seen["not_cut"] = whole.reason.text();
+        }
     }
 }
 
@@ -193,7 +194,8 @@ void print_trial(const std::string& place) {
     const Duration alone = quickest_run(native, steps);
 
     Churn confined(own, slice, groups, options);
-    for (int warm = 0; warm < 3; ++warm) confined.run(steps);
+    confined.run(0);  // a kernel's first launch may run whole, so it is made short
+    confined.run(steps);
     Duration passed{};
     int launches = 0;
     for (; passed < 800ms; ++launches) passed += confined.run(steps);

@@ -1,0 +1,136 @@
+"""register, unregister, boinc enable and boinc disable: the files that they leave."""
+
+import os
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import machine
+from machine import BOINC_VENDORS, CONFIG, DROP_IN, SCRATCH, VENDORS, drop_in_environment, run, tree, write
+
+LIBRARY = f"{SCRATCH}/prefix/lib/libclsplit.so\n"
+PAIRS = [(["register"], ["unregister"]), (["boinc", "enable"], ["boinc", "disable"])]
+
+
+class Files(machine.Case):
+    def test_each_step_can_be_repeated_tried_and_undone(self):
+        for do, undo in PAIRS:
+            before = tree("/etc")
+            self.assertTrue(self.report(*do, "--dry-run")["changes"])
+            self.assertEqual(tree("/etc"), before)
+            self.clsplit(*do, umask=0o077)
+            after = tree("/etc")
+            self.assertTrue(all(mode & 0o004 for mode, _ in after.values()), after)
+            self.assertEqual(self.report(*do)["changes"], [])
+            self.assertTrue(self.report(*undo, "--dry-run")["changes"])
+            self.assertEqual(tree("/etc"), after)
+            self.clsplit(*undo)
+            self.assertEqual(self.report(*undo)["changes"], [])
+            self.assertEqual(tree("/etc"), before)
+
+    def test_root_keeps_everything_in_its_folder_and_out_of_the_files(self):
+        root = self.folder / "stage é"
+        shutil.copytree(SCRATCH / "prefix", root / "usr")
+        before = tree("/etc")
+        for do, _ in PAIRS:
+            run(root / "usr/bin/clsplit", *do, "--root", root.name, cwd=self.folder)
+        self.assertEqual(tree("/etc"), before)
+        self.assertEqual([icd.read_text() for icd in root.rglob("*.icd")], ["/usr/lib/libclsplit.so\n"] * 2)
+        self.assertNotIn("stage", Path(f"{root}{DROP_IN}").read_text())
+
+    def test_what_was_there_comes_back(self):
+        write(DROP_IN, "[Service]\nNice=19\n", 0o600)
+        write(VENDORS / "clsplit.icd", "libother.so\n")
+        write(CONFIG, 'time = "50%"\n')
+        before = tree("/etc")
+        for do, undo in PAIRS:
+            self.assertEqual(self.report(*undo)["changes"], [])
+            self.clsplit(*do)
+            self.clsplit(*do)
+            self.assertNotEqual(tree("/etc"), before)
+            self.clsplit(*undo)
+            self.assertEqual(tree("/etc"), before)
+
+    def test_a_step_that_fails_half_way_changes_nothing(self):
+        self.mount("-t", "tmpfs", "-o", "ro", "none", "/etc/systemd/system")
+        before = tree("/etc")
+        self.assertIn("Read-only", self.clsplit("boinc", "enable", status=1).stderr)
+        self.assertEqual(tree("/etc"), before)
+
+    def test_missing_rights_are_named(self):
+        self.need_root()
+        for do, undo in PAIRS:
+            for step in (do, undo):
+                before = tree("/etc")
+                self.assertIn("run this with sudo", self.clsplit(*step, user=65534, status=1).stderr)
+                self.assertEqual(tree("/etc"), before)
+                self.clsplit(*step)
+
+    def test_a_mistake_in_the_configuration_stops_enable(self):
+        for text in ("tiem = '5%'\n", "compute_units = [6, 6]\n"):
+            write(CONFIG, text)
+            self.assertIn(f"{CONFIG}:1:", self.clsplit("boinc", "enable", status=2).stderr)
+            self.assertFalse(DROP_IN.exists())
+
+    def test_a_library_that_the_service_cannot_load_is_refused(self):
+        self.mount("-t", "tmpfs", "none", "/home")
+        shutil.copytree(SCRATCH / "prefix", "/home/me")
+        self.assertIn("hides /home", run("/home/me/bin/clsplit", "boinc", "enable", status=1).stderr)
+        self.assertFalse(DROP_IN.exists())
+
+
+class Service(machine.Case):
+    def test_systemd_accepts_the_drop_in(self):
+        self.need("systemd-analyze", "boinc")
+        write(DROP_IN.with_name("override.conf"), '[Service]\nEnvironment="OCL_ICD_VENDORS=/a \\"b\\" 5%%"\n')
+        self.clsplit("boinc", "enable")
+        verify = ["systemd-analyze", "verify", "--man=no", "boinc-client.service"]
+        self.assertNotIn("clsplit", run(*verify).stderr)
+        loaded = run(*verify, env={**os.environ, "SYSTEMD_LOG_LEVEL": "debug"}).stdout
+        self.assertIn(f"Environment: OCL_ICD_VENDORS={BOINC_VENDORS}/\n", loaded)
+        self.assertIn('Environment: CLSPLIT_VENDORS=/a "b" 5%\n', loaded)
+
+    def test_it_is_restarted_only_when_asked(self):
+        calls = self.folder / "calls"
+        write(self.folder / "bin/systemctl", f'#!/bin/sh\necho "$@" >>{calls}\n', 0o755)
+        os.environ["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
+        for step in ("enable", "disable"):
+            self.assertIn("systemctl restart boinc-client", self.clsplit("boinc", step).stdout)
+            self.clsplit("boinc", step, "--restart", "--dry-run")
+            self.assertFalse(calls.exists())
+            self.clsplit("boinc", step, "--restart")
+            self.assertEqual(calls.read_text(), "daemon-reload\nrestart boinc-client\n")
+            calls.unlink()
+
+    def test_disable_leaves_a_running_client_its_driver(self):
+        before = tree("/etc")
+        self.clsplit("boinc", "enable")
+        client = self.start("sleep", "600", env=drop_in_environment())
+        machine.wait_for(Path(f"/proc/{client.pid}/environ").read_bytes)
+        self.assertIn("running client", self.clsplit("boinc", "disable").stderr)
+        self.assertFalse(DROP_IN.exists())
+        self.assertEqual((BOINC_VENDORS / "clsplit.icd").read_text(), LIBRARY)
+        client.kill()
+        client.wait()
+        self.clsplit("boinc", "disable")
+        self.assertEqual(tree("/etc"), before)
+
+
+class Slices(machine.Case):
+    def test_blocks_exclude_every_other_slice_and_keep_the_url_as_text(self):
+        write(CONFIG, "compute_units = [1, 2, 3]\n")
+        url = "http://127.0.0.1/?a=<1>&b"
+        gpus = self.report("boinc", "enable", "--dry-run", "--project", url)["gpus"]
+        blocks = ElementTree.fromstring(f"<options>{gpus[1]['exclude_gpu']}</options>")
+        self.assertEqual([[part.text for part in block] for block in blocks],
+                         [[url, "ATI", "0"], [url, "ATI", "2"]])
+
+    def test_on_nvidia_rules_do_that_job(self):
+        write(CONFIG, "compute_units = [2, 5]\n")
+        os.environ["STAND_IN_VENDOR"] = "NVIDIA Corporation"
+        printed = self.clsplit("boinc", "enable").stdout
+        self.assertIn("Rules do that job", printed)
+        self.assertNotIn("<device_num>", printed)
+
+
+machine.main()
