@@ -42,7 +42,7 @@ def write(path, text, mode=0o644):
 
 def tree(folder):
     return {path: (path.lstat().st_mode, path.is_file() and not path.is_symlink() and path.read_bytes())
-            for path in Path(folder).rglob("*")}
+            for path in Path(folder).rglob("*") if path.name != "ld.so.cache"}
 
 
 def wait_for(condition):
