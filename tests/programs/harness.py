@@ -95,13 +95,13 @@ class Machine:
         return outcome.out.strip()
 
     def take_cuts(self):
-        """With --force-cut, words for how many launches were cut since the last call."""
+        """With --force-cut, words for how many kernels were cut since the last call."""
         if not self.options.force_cut:
             return ""
         log = self.folder / "log"
         lines = log.read_text(errors="replace") if log.exists() else ""
         log.unlink(missing_ok=True)
-        return f", {len(re.findall(r'cut .* into [0-9]+ pieces', lines))} launches cut"
+        return f", {len(re.findall(r'cut .* into [0-9]+ pieces', lines))} kernels cut"
 
     def run(self, command, flags, cache="cache", cwd=None, variables=None):
         """`flags` is None for a native run. A `cache` name not used before starts cold."""

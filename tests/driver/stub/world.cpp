@@ -19,7 +19,8 @@ const void* dispatch_of(void* handle) {
 std::vector<Call> take_calls() {
     Record record;
     os::Library(current_driver().library).find<TakeRecord>("stub_take_record")(&record);
-    CHECK(record.faults == std::vector<std::string>{});
+    CAPTURE(record.faults);
+    CHECK(record.faults.empty());
     return record.calls;
 }
 
