@@ -12,12 +12,20 @@ namespace clsplit::dispatch {
 // is ever taken for a real driver.
 inline constexpr const char* clsplit_marker = "clIcdIsClsplit";
 
+// Where a driver departs from the specification in a way that pacing must allow for.
+struct Quirks {
+    bool single_threaded = false;  // Oclgrind 21.10 has no locks, and runs commands inside clFlush
+    bool flush_skips_waiting = false;  // Clover 22.3 passes over commands that still wait on others
+    bool finish_skips_flushed = false;  // Rusticl 22.3 waits only for commands not yet flushed
+};
+
 // One platform of a real driver, with the functions to call it by. It lives as long as the process.
 struct Vendor : Table {
     cl_platform_id platform = nullptr;
     int version = 0;  // 120 for OpenCL 1.2
     std::string name;
     std::filesystem::path library;
+    Quirks quirks;
 
     // Root devices in the driver's order; none on any error.
     std::vector<cl_device_id> devices(cl_device_type type = CL_DEVICE_TYPE_ALL) const;

@@ -51,9 +51,7 @@ ParameterType ask_type(const Kernel& kernel, cl_uint index) {
 cl_int set_and_record(Kernel& kernel, cl_uint index, size_t size, const void* value,
                       ArgumentKind kind) {
     const cl_int status = kernel.vendor.clSetKernelArg(kernel.real, index, size, value);
-    if (status == CL_SUCCESS && index < kernel.arguments.values.size()) {
-        kernel.arguments.values[index].set(kind, size, value);
-    }
+    if (status == CL_SUCCESS) kernel.arguments.set(index, kind, size, value);
     return status;
 }
 
@@ -97,9 +95,7 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
 cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
     Kernel& kernel = object(handle);
     check(kernel.vendor.clSetKernelArgSVMPointer(kernel.real, index, pointer));
-    if (index < kernel.arguments.values.size()) {
-        kernel.arguments.values[index].set(ArgumentKind::svm_pointer, sizeof pointer, &pointer);
-    }
+    kernel.arguments.set(index, ArgumentKind::svm_pointer, sizeof pointer, &pointer);
     return CL_SUCCESS;
 }
 
@@ -136,8 +132,7 @@ Kernel::Kernel(Program& its_program, cl_kernel id)
 
 bool Kernel::arguments_are_alive() const {
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-        const ArgumentKind named = arguments.values[i].kind();
-        if (named != ArgumentKind::memory && named != ArgumentKind::sampler) continue;
+        if (!arguments.values[i].names_object()) continue;
         const Header* found = Arena::find(parameters[i].wrapper);
         if (found == nullptr) return false;
         const std::uint64_t serial = found->kind == Kind::memory

@@ -35,15 +35,18 @@ std::uint64_t Arguments::fingerprint() const {
     return print;
 }
 
-cl_int Arguments::apply(const dispatch::Vendor& vendor, cl_kernel kernel) const {
+cl_int Arguments::apply(const dispatch::Vendor& vendor, cl_kernel kernel,
+                        std::vector<Argument::Version>& applied) const {
+    applied.resize(values.size());
     for (cl_uint index = 0; index < values.size(); ++index) {
         const Argument& each = values[index];
-        if (each.kind() == Argument::Kind::unset) continue;
+        if (each.version() == applied[index] || each.kind() == Argument::Kind::unset) continue;
         const void* value = each.kind() == Argument::Kind::no_value ? nullptr : each.bytes();
         const cl_int status =
             each.kind() == Argument::Kind::svm_pointer
                 ? vendor.clSetKernelArgSVMPointer(kernel, index, each.as<const void*>())
                 : vendor.clSetKernelArg(kernel, index, each.size(), value);
+        applied[index] = status == CL_SUCCESS ? each.version() : 0;
         if (status != CL_SUCCESS) return status;
     }
     for (const auto& [name, bytes] : execution_info) {
@@ -53,9 +56,8 @@ cl_int Arguments::apply(const dispatch::Vendor& vendor, cl_kernel kernel) const 
     return CL_SUCCESS;
 }
 
-HeldArguments::HeldArguments(const dispatch::Vendor& vendor, const Arguments& now)
-    : Arguments(now) {
-    for (const Argument& each : values) {
+KeptObjects::KeptObjects(const dispatch::Vendor& vendor, const Arguments& arguments) {
+    for (const Argument& each : arguments.values) {
         if (each.kind() == Argument::Kind::memory) {
             memory_.push_back(dispatch::Owned<cl_mem>::retained(vendor, each.as<cl_mem>()));
         } else if (each.kind() == Argument::Kind::sampler) {

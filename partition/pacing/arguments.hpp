@@ -15,8 +15,12 @@ class Argument {
 public:
     enum class Kind : std::uint8_t { unset, value, no_value, memory, sampler, svm_pointer };
 
+    // Counts a kernel's changes of argument; zero is none.
+    using Version = std::uint64_t;
+
     // It is on the path of every clSetKernelArg, so the usual sizes are copied without a call.
-    void set(Kind kind, std::size_t size, const void* value) {
+    void set(Kind kind, std::size_t size, const void* value, Version version) {
+        version_ = version;
         kind_ = kind;
         size_ = size;
         if (kind == Kind::no_value) return;
@@ -30,6 +34,8 @@ public:
     }
 
     Kind kind() const { return kind_; }
+    Version version() const { return version_; }
+    bool names_object() const { return kind_ == Kind::memory || kind_ == Kind::sampler; }
     std::size_t size() const { return size_; }
     const void* bytes() const { return size_ <= small_.size() ? small_.data() : large_.data(); }
 
@@ -46,6 +52,7 @@ private:
     alignas(16) std::array<char, 16> small_{};
     std::vector<char> large_;
     std::size_t size_ = 0;
+    Version version_ = 0;
     Kind kind_ = Kind::unset;
 };
 
@@ -54,18 +61,25 @@ struct Arguments {
     std::vector<Argument> values;
     std::map<cl_kernel_exec_info, std::vector<char>> execution_info;
 
+    Argument::Version latest = 0;
+
+    void set(std::size_t index, Argument::Kind kind, std::size_t size, const void* value) {
+        if (index < values.size()) values[index].set(kind, size, value, ++latest);
+    }
+
     std::size_t unset() const;
     std::uint64_t local_bytes() const;
     // Equal for launches with the same scalar arguments, which tend to cost the same.
     std::uint64_t fingerprint() const;
-    cl_int apply(const dispatch::Vendor& vendor, cl_kernel kernel) const;
+    // Sets those that `kernel` does not have yet; `applied` remembers which it has.
+    cl_int apply(const dispatch::Vendor& vendor, cl_kernel kernel,
+                 std::vector<Argument::Version>& applied) const;
 };
 
-// Arguments as they were at enqueue, keeping alive the objects that they name.
-class HeldArguments : public Arguments {
+// Keeps alive the objects that a held launch's arguments name.
+class KeptObjects {
 public:
-    HeldArguments() = default;
-    HeldArguments(const dispatch::Vendor& vendor, const Arguments& now);
+    KeptObjects(const dispatch::Vendor& vendor, const Arguments& arguments);
 
 private:
     std::vector<dispatch::Owned<cl_mem>> memory_;

@@ -84,6 +84,7 @@ void Burst::starts_after(Time time) {
 bool Burst::has_ended(Time now) {
     close();
     if (status_ > CL_COMPLETE) {
+        if (vendor_.quirks.flush_skips_waiting) vendor_.clFlush(queue_);
         status_ = status_of(vendor_, marker_ ? marker_.get() : parts_.back().event.get());
         if (status_ > CL_COMPLETE) seen_running_ = now;
     }

@@ -26,11 +26,11 @@ void Cadence::overslept(Duration by) {
 
 void Cadence::handed_over(bool device_was_free) {
     // Settles where two hand-overs in three find the device free, and so let another program in.
-    lead_ = std::clamp<Duration>(lead_ + (device_was_free ? 1us : -2us), 0us, 150us);
+    lead_ = std::clamp<Duration>(lead_ + (device_was_free ? 1us : -2us), 0us, 250us);
 }
 
 void Cadence::ended(Time now, Duration lateness) {
-    if (lateness > 300us) disturbed_until_ = now + 250ms;
+    if (lateness > 300us) disturbed_until_ = now + 1s;
 }
 
 }  // namespace clsplit::partition

@@ -56,10 +56,9 @@ Lane::Readiness Lane::readiness(Launch& launch) const {
         } else if (each->launch && each->launch->is_on(this) && in_order_) {
             ++each;  // submitted already, and bursts keep a lane's order
         } else {
-            // Clover's flush passes over commands that still wait, so the first may have come too
-            // early.
-            if (each->command && vendor_.name == "Clover")
+            if (each->command && vendor_.quirks.flush_skips_waiting) {
                 flush_queue_of(vendor_, each->command.get());
+            }
             return Readiness::waiting;
         }
     }

@@ -259,9 +259,8 @@ cl_int Lane::finish() {
         if (awaited_elsewhere_) open.push_back(awaited_elsewhere_);
     }
     for (const auto& launch : open) launch->wait();
-    // Rusticl 22.3 waits only for commands not yet flushed, and the pacer flushes on its own.
-    VendorEvent unflushed;
-    if (vendor_.name == "rusticl") mark_queue(vendor_, primary_, unflushed);
+    VendorEvent unflushed;  // the pacer flushes on its own
+    if (vendor_.quirks.finish_skips_flushed) mark_queue(vendor_, primary_, unflushed);
     const cl_int status = vendor_.clFinish(primary_);
     const cl_int failure = take_failure();
     return failure != CL_SUCCESS ? failure : status;

@@ -29,7 +29,8 @@ Launch::Launch(Slice& slice, std::shared_ptr<PacedKernel> kernel, const Geometry
       vendor_(*slice.real().vendor),
       kernel_(std::move(kernel)),
       geometry_(geometry),
-      arguments_(vendor_, arguments),
+      arguments_(arguments),
+      objects_(kernel_->keep_objects(arguments)),
       workload_{arguments.fingerprint(), geometry.items()} {}
 
 Launch::Launch(Slice& slice, std::uint64_t groups, VendorEvent gate, VendorEvent event)
@@ -107,7 +108,9 @@ void Launch::run_whole_because(const std::string& reason) {
 }
 
 Piece Launch::next_piece(bool undisturbed) {
-    allowance_ = {slice_.governor().burst(), undisturbed && slice_.real().nvidia_driver};
+    const Governor& governor = slice_.governor();
+    allowance_ = {governor.burst(),
+                  undisturbed && slice_.real().nvidia_driver && governor.burst_is_default()};
     if (form_ == Form::undecided) choose_form();
     Piece piece = whole();
     if (form_ == Form::original) return piece;
@@ -161,7 +164,7 @@ cl_int Launch::submit(cl_command_queue queue, Piece& piece, VendorEvent* event) 
 }
 
 cl_int Launch::submit_original(cl_command_queue queue, cl_event* event) {
-    const cl_int status = arguments_.apply(vendor_, kernel_->copy());
+    const cl_int status = arguments_.apply(vendor_, kernel_->copy(), kernel_->on_copy);
     if (status != CL_SUCCESS) return status;
     const bool offset = geometry_.offset != decltype(geometry_.offset){};
     return vendor_.clEnqueueNDRangeKernel(
@@ -171,11 +174,8 @@ cl_int Launch::submit_original(cl_command_queue queue, cl_event* event) {
 }
 
 cl_int Launch::submit_twin(cl_command_queue queue, const Piece& piece, cl_event* event) {
-    if (!begun() || kernel_->twin_holds_arguments_of != this) {
-        kernel_->twin_holds_arguments_of = this;
-        const cl_int status = arguments_.apply(vendor_, twin_->kernel());
-        if (status != CL_SUCCESS) return status;
-    }
+    const cl_int status = arguments_.apply(vendor_, twin_->kernel(), kernel_->on_twin);
+    if (status != CL_SUCCESS) return status;
     return twin_->enqueue(queue, twin_geometry_, {next_group_, piece.groups}, event);
 }
 
@@ -198,7 +198,7 @@ void Launch::end(cl_int status) {
     if (parked() && !begun()) vendor_.clSetUserEventStatus(gate_.get(), status);
     // A program that has waited may rebuild, which drivers refuse while any kernel is alive.
     kernel_.reset();
-    arguments_ = {};
+    objects_.reset();
     dependencies.clear();
     completion->advance(status);
 }

@@ -71,7 +71,8 @@ private:
     const dispatch::Vendor& vendor_;
     std::shared_ptr<PacedKernel> kernel_;
     Geometry geometry_;
-    HeldArguments arguments_;
+    Arguments arguments_;
+    std::shared_ptr<const KeptObjects> objects_;
     Workload workload_;
     VendorEvent gate_;
     VendorEvent parked_event_;

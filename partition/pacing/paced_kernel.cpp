@@ -71,6 +71,19 @@ void PacedKernel::accepted(const Geometry& geometry, const Arguments& arguments)
     accepted_.push_back(demand);
 }
 
+std::shared_ptr<const KeptObjects> PacedKernel::keep_objects(const Arguments& arguments) {
+    Argument::Version version = 0;
+    for (const Argument& each : arguments.values) {
+        if (each.names_object()) version = std::max(version, each.version());
+    }
+    const std::lock_guard lock(mutex_);
+    auto kept = version == kept_version_ ? kept_.lock() : nullptr;
+    if (!kept) kept = std::make_shared<KeptObjects>(*slice_.real().vendor, arguments);
+    kept_ = kept;
+    kept_version_ = version;
+    return kept;
+}
+
 PacedKernel::Demand PacedKernel::demand_of(const Geometry& geometry, const Arguments& arguments) {
     return {geometry.dimensions, geometry.has_local, geometry.local, arguments.local_bytes(),
             arguments.unset()};

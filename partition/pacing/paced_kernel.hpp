@@ -25,6 +25,10 @@ public:
     Prospect prospect(const Geometry& geometry, const Arguments& arguments) const;
     void accepted(const Geometry& geometry, const Arguments& arguments);
 
+    // Launches that name the same objects share one set of references, so that an enqueue does not
+    // compete with the pacer for the vendor's locks.
+    std::shared_ptr<const KeptObjects> keep_objects(const Arguments& arguments);
+
     // The rest is for the pacer, under its lock.
     const std::string& name() const { return name_; }
     cl_kernel copy() const { return copy_.get(); }
@@ -37,7 +41,8 @@ public:
     PiecePlanner planner;
     bool needs_timing = false;  // a batch that it was in overran
     bool cut_was_logged = false;
-    const void* twin_holds_arguments_of = nullptr;
+    std::vector<Argument::Version> on_copy;
+    std::vector<Argument::Version> on_twin;
 
 private:
     // The parts of a launch that a vendor checks against the kernel's needs.
@@ -70,6 +75,8 @@ private:
 
     mutable std::mutex mutex_;
     std::vector<Demand> accepted_;
+    std::weak_ptr<const KeptObjects> kept_;
+    Argument::Version kept_version_ = 0;
 };
 
 }  // namespace clsplit::partition

@@ -39,8 +39,7 @@ Pacer& Pacer::of(const Slice& slice) {
     if (!real.is_gpu) key += '/' + std::to_string(slice.plan().units.first);
     const std::lock_guard lock(pacers().mutex);
     Pacer*& pacer = pacers().by_device[key];
-    // Oclgrind 21.10 has no locks, and runs commands inside clFlush.
-    if (pacer == nullptr) pacer = new Pacer(real.vendor->name != "Oclgrind");
+    if (pacer == nullptr) pacer = new Pacer(!real.vendor->quirks.single_threaded);
     return *pacer;
 }
 

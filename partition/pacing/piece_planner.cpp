@@ -94,9 +94,9 @@ void PiecePlanner::grow(std::uint64_t rows, Duration took, Allowance allowance) 
 }
 
 Duration PiecePlanner::limit(Allowance allowance) const {
-    const bool stretches = allowance.may_stretch && row_underfills_;
+    const bool stretches = allowance.may_stretch && row_underfills_ && 3 * floor_ > allowance.burst;
     const Duration stretched =
-        stretches ? std::min(2 * allowance.burst, 3 * floor_) : Duration::zero();
+        stretches ? std::min(6 * allowance.burst, 8 * floor_) : Duration::zero();
     return std::max({allowance.burst, stretched, scaled(floor_, above_floor)});
 }
 

@@ -10,8 +10,9 @@ namespace clsplit::partition {
 // How long a piece may be.
 struct Allowance {
     Duration burst{};
-    // No other program wants the device, so a piece may take up to two bursts where one burst's
-    // work-groups would leave the device part empty.
+    // Nobody has asked for this burst and no other program wants the device. A kernel whose
+    // work-groups each take over a third of the burst, and leave the device part empty at the end
+    // of every piece, may then have pieces of up to six bursts.
     bool may_stretch = false;
 };
 

@@ -20,6 +20,10 @@ UnitRange Governor::activate() {
     return state_->activate();
 }
 
+bool Governor::burst_is_default() const {
+    return state_->burst_is_default.load(std::memory_order_relaxed);
+}
+
 Duration Governor::burst() const {
     return state_->burst.load(std::memory_order_relaxed);
 }

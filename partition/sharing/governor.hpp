@@ -38,6 +38,8 @@ public:
 
     // Zero when off.
     Duration burst() const;
+    // False when the user has set it.
+    bool burst_is_default() const;
 
     // Asks to start a burst of about `expected` (zero if unknown). Returns `now` when the turn is
     // this slice's, else when to ask again. Never blocks. The caller keeps its own slices of one

@@ -165,6 +165,7 @@ void Governor::State::apply_limits(Time now) {
     turns.set_terms(now, terms);
 
     burst = config::burst_in_force(limits, device.is_gpu);
+    burst_is_default = !limits.burst;
     // A program with no limits takes turns too while another has `busy_time`, or that one would
     // mistake it for a game.
     const bool watched = device.is_gpu && std::ranges::any_of(turns.peers(), [](const Peer& peer) {

@@ -45,6 +45,7 @@ struct Governor::State final : Housekept {
     Notes notes;
     std::atomic<bool>& limits_time;
     std::atomic<Duration> burst{};
+    std::atomic<bool> burst_is_default{true};
 
     std::mutex mutex;
     bool activated = false;

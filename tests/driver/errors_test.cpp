@@ -107,7 +107,7 @@ TEST_CASE("a bad transfer is refused at enqueue", "[api]") {
 }
 
 TEST_CASE("objects of another context are refused", "[api]") {
-    if (skipped_on({"oclgrind"}, "natively it does not compare contexts")) return;
+    if (skipped_on({"oclgrind", "nvidia"}, "natively it does not compare contexts")) return;
     idle_and_held([](Side& side, cl_mem data) {
         const Rig elsewhere(side.device);
         const Event foreign = elsewhere.user_event();
@@ -146,7 +146,8 @@ TEST_CASE("bad queries and bad creations get the vendor's code", "[api]") {
         const Memory data = side.buffer(ramp());
         const Event busy = side.occupy(side.queue);
         const Event launched = side.fold(side.queue, data, 1);
-        if (!skipped_on({"rusticl"}, "natively a launch's event is not told from a user event")) {
+        if (!skipped_on({"rusticl", "nvidia"},
+                        "natively a launch's event is not told from a user event")) {
             refused(side, "a launch taken for a user event",
                     clSetUserEventStatus(launched, CL_COMPLETE));
         }

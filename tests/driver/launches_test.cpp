@@ -134,7 +134,8 @@ TEST_CASE("an event has a type and a status from the start, and a profile at the
         cl_ulong early = 0;
         const cl_int too_early =
             clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_END, sizeof early, &early, nullptr);
-        if (!skipped_on({"oclgrind", "rusticl"}, "natively a profile can be read too early")) {
+        if (!skipped_on({"oclgrind", "rusticl", "nvidia"},
+                        "natively a profile can be read too early")) {
             CHECK(too_early == CL_PROFILING_INFO_NOT_AVAILABLE);
         }
         must(clSetUserEventStatus(gate, CL_COMPLETE));

@@ -77,7 +77,7 @@ TEST_CASE("a delayed burst stops early hand-overs for a while") {
     CHECK(cadence.undisturbed(start));
     cadence.ended(start, 5ms);
     CHECK_FALSE(cadence.undisturbed(start + 100ms));
-    CHECK(cadence.undisturbed(start + 1s));
+    CHECK(cadence.undisturbed(start + 2s));
 }
 
 }  // namespace cadence_test

@@ -93,8 +93,8 @@ TEST_CASE("a piece stretches past the burst only to fill a device that nobody el
     PiecePlanner planner;
     SECTION("long work-groups") {
         const Pieces stretched = run(planner, 5000, underfilled, std::nullopt, alone);
-        CHECK(stretched.total() < 5000 * 175us);
-        CHECK(stretched.longer_than(1150us) < 3);
+        CHECK(stretched.total() < 5000 * 160us);
+        CHECK(stretched.longer_than(3450us) < 3);
         CHECK(run(planner, 1000, underfilled).longer_than(600us) < 5);
     }
     SECTION("long work-groups that fill it") {
