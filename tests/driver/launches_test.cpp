@@ -171,6 +171,9 @@ TEST_CASE("a queue without profiling has no profile", "[api]") {
 }
 
 TEST_CASE("an enqueue does not wait for a long kernel", "[paced]") {
+    if (skipped_on({"oclgrind"}, "it bears no second thread, so a launch runs in its enqueue")) {
+        return;
+    }
     if (skipped_on({"clover"}, "natively an enqueue runs the kernel")) return;
     as_native([](Side& side) {
         // One try in which this thread kept the processor is proof enough.
