@@ -79,7 +79,7 @@ std::shared_ptr<Launch> Lane::ready_launch() {
         } else if (in_order_ && !running_.empty()) {
             return nullptr;  // its end would tell later commands that all before it has ended
         } else {
-            take(held_, *launch);
+            take_held(*launch);
             launch->end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         }
     }
@@ -101,14 +101,14 @@ cl_command_queue Lane::queue_for(Launch& launch) {
 }
 
 void Lane::fully_submitted(Launch& launch, cl_command_queue queue) {
-    running_.push_back(take(held_, launch));
+    running_.push_back(take_held(launch));
     running_on_primary_ = queue == primary_;
     if (held_.empty()) gates_ = 0;
 }
 
 void Lane::end(Launch& launch, cl_int status) {
     auto kept = take(running_, launch);
-    if (!kept) kept = take(held_, launch);
+    if (!kept) kept = take_held(launch);
     if (!kept) return;
     if (status != CL_COMPLETE) {
         failure_ = status;
@@ -128,11 +128,33 @@ void Lane::became_idle() {
     }
 }
 
+bool Lane::leave_in_inbox(const std::shared_ptr<Launch>& launch) {
+    constexpr std::size_t room = 1024;
+    const std::lock_guard lock(inbox_mutex_);
+    if (!inbox_is_open_ || inbox_.size() == room) return false;
+    inbox_.push_back(launch);
+    return true;
+}
+
+void Lane::empty_inbox() {
+    const std::lock_guard lock(inbox_mutex_);
+    std::ranges::move(inbox_, std::back_inserter(held_));
+    inbox_.clear();
+    inbox_is_open_ = in_order_ && !held_.empty();
+}
+
+std::shared_ptr<Launch> Lane::take_held(const Launch& launch) {
+    auto taken = take(held_, launch);
+    if (held_.empty()) empty_inbox();
+    return taken;
+}
+
 bool Lane::stuck() const {
     return waiting_ && unset_user_events > 0;
 }
 
-std::vector<std::shared_ptr<Completion>> Lane::open_launches() const {
+std::vector<std::shared_ptr<Completion>> Lane::open_launches() {
+    empty_inbox();
     std::vector<std::shared_ptr<Completion>> open;
     for (const Launches* launches : {&running_, &held_}) {
         if (in_order_ && !launches->empty()) {

@@ -105,15 +105,19 @@ private:
 
     bool on_primary(const Launch& launch) const { return in_order_ && !launch.overtaken; }
     Readiness readiness(Launch& launch) const;
+    bool leave_in_inbox(const std::shared_ptr<Launch>& launch);
+    void empty_inbox();
+    std::shared_ptr<Launch> take_held(const Launch& launch);
     bool stuck() const;
     void flush_if_there() const;
-    std::vector<std::shared_ptr<Completion>> open_launches() const;
+    std::vector<std::shared_ptr<Completion>> open_launches();
     bool backlog_is_brief() const;
     bool needs_gate() const;
 
     cl_int catch_up_with_bypass();
     std::vector<Dependency> dependencies_of(std::span<const Awaited> waits);
-    void admit(const std::shared_ptr<Launch>& launch, std::vector<Dependency> dependencies);
+    void prepare(Launch& launch, std::span<const Awaited> waits);
+    void admit(const std::shared_ptr<Launch>& launch);
     void make_way(const Command& command);
     cl_int gate_queue(const Command& command, Enqueued& result, bool& gated);
     cl_int translate(const Command& command, std::vector<cl_event>& events, Enqueued& result,
@@ -137,6 +141,13 @@ private:
     std::mutex order_;
     // The last vendor command that new launches come after: in order, any; else, a barrier.
     Dependency fence_;
+
+    // The pacer can hold its lock for most of a burst while it submits. Behind a backlog a launch
+    // is
+    // left here instead, and joins `held_` before that runs out or anything looks at its end.
+    std::mutex inbox_mutex_;
+    std::vector<std::shared_ptr<Launch>> inbox_;
+    bool inbox_is_open_ = false;
 
     // Under the pacer's lock.
     Launches held_;

@@ -35,12 +35,14 @@ Enqueued Lane::hold(std::shared_ptr<PacedKernel> kernel, const Geometry& geometr
 
     std::unique_lock order(order_);
     if (const cl_int status = catch_up_with_bypass(); status != CL_SUCCESS) return {status, {}, {}};
-    auto dependencies = dependencies_of(waits);
+    prepare(*launch, waits);
+    const auto completion = launch->completion;
+    if (pacer_.has_thread() && !needs_verdict && leave_in_inbox(launch))
+        return {CL_SUCCESS, {}, completion};
     Pacer::Lock lock(pacer_);
-    admit(launch, std::move(dependencies));
+    admit(launch);
     order.unlock();
 
-    const auto& completion = launch->completion;
     if (!pacer_.has_thread()) {
         pacer_.drive(lock, [&] { return completion->ended(); });
     } else if (needs_verdict) {
@@ -87,12 +89,17 @@ std::vector<Dependency> Lane::dependencies_of(std::span<const Awaited> waits) {
     return dependencies;
 }
 
-void Lane::admit(const std::shared_ptr<Launch>& launch, std::vector<Dependency> dependencies) {
-    launch->completion = std::make_shared<Completion>(pacer_, vendor_, context_, this);
-    launch->dependencies = std::move(dependencies);
+void Lane::prepare(Launch& launch, std::span<const Awaited> waits) {
+    launch.completion = std::make_shared<Completion>(pacer_, vendor_, context_, this);
+    launch.dependencies = dependencies_of(waits);
+}
+
+void Lane::admit(const std::shared_ptr<Launch>& launch) {
+    empty_inbox();
     held_.push_back(launch);
     if (!busy_.exchange(true)) pacer_.add(shared_from_this());
     if (held_.size() == 1 || !in_order_) pacer_.offer();
+    empty_inbox();  // opens it, if the launch is still held
 }
 
 bool Lane::backlog_is_brief() const {
@@ -120,6 +127,7 @@ void Lane::make_way(const Command& command) {
     }
     if (!busy_ || callbacks::InCallback::here()) return;
     Pacer::Lock lock(pacer_);
+    empty_inbox();
     const auto clear = [this] { return !needs_gate() || stuck(); };
     if (gates_ >= most_gates) {
         pacer_.drive(lock, clear);
@@ -214,12 +222,12 @@ Enqueued Lane::pass(const Command& command) {
     result.event = {vendor_, event};
 
     if (turn) {
-        auto dependencies = dependencies_of(command.waits);
         const auto launch =
             std::make_shared<Launch>(slice_, *command.parked_groups, turn, result.event);
         launch->overtaken = true;
+        prepare(*launch, command.waits);
         const Pacer::Lock lock(pacer_);
-        admit(launch, std::move(dependencies));
+        admit(launch);
         result.launch = launch->completion;
     } else if (in_order_ && block && status_of(vendor_, event) <= CL_COMPLETE) {
         fence_ = {};

@@ -57,6 +57,8 @@ def parse_options():
     parser.add_argument("--jobs", "-j", type=int, default=1)
     parser.add_argument("--baseline", type=Path, metavar="FILE",
                         help="keep native verdicts here, and reuse those that it holds")
+    parser.add_argument("--quick", action="store_true",
+                        help="run a test natively only if it does not wholly pass under clsplit")
     return parser.parse_args()
 
 
@@ -81,24 +83,32 @@ def main():
 
         kept = options.baseline and options.baseline.exists()
         native = json.loads(options.baseline.read_text()) if kept else {}
-        for name, outcome in run_all(sorted(tests.keys() - native.keys()), None):
-            native[name] = verdicts_of(outcome)
-        if options.baseline:
-            options.baseline.write_text(json.dumps(native))
-        print(f"native: {tally(native[name] for name in tests)}", flush=True)
-        at_stake = sorted(name for name in tests if passes(native[name]))
-        if not at_stake:
-            sys.exit("no test passes natively, so there is nothing to compare")
+
+        def learn_native(names):
+            for name, outcome in run_all(sorted(names - native.keys()), None):
+                native[name] = verdicts_of(outcome)
+            if options.baseline:
+                options.baseline.write_text(json.dumps(native))
+
+        at_stake = sorted(tests)
+        if not options.quick:
+            learn_native(tests.keys())
+            print(f"native: {tally(native[name] for name in tests)}", flush=True)
+            at_stake = [name for name in at_stake if passes(native[name])]
 
         losses = 0
         for flags in machine.flag_sets:
-            results = []
-            for name, outcome in run_all(at_stake, flags):
-                results.append(verdicts_of(outcome))
-                if lost := passes(native[name]) - passes(results[-1]):
+            outcomes = dict(run_all(at_stake, flags))
+            results = {name: verdicts_of(outcome) for name, outcome in outcomes.items()}
+            doubtful = {name for name in results if passes(results[name]) != results[name].keys()}
+            learn_native(doubtful)
+            for name in at_stake:
+                if lost := passes(native.get(name, {})) - passes(results[name]):
                     losses += 1
-                    print(f"LOST {name} {sorted(lost - {''})}: {outcome}", flush=True)
-            print(f"clsplit run {flags}: {tally(results)}{machine.take_cuts()}", flush=True)
+                    print(f"LOST {name} {sorted(lost - {''})}: {outcomes[name]}", flush=True)
+            print(f"clsplit run {flags}: {tally(results.values())}{machine.take_cuts()}", flush=True)
+            if not losses and not any(map(passes, results.values())):
+                sys.exit("no test passes, so there is nothing to compare")
     print(f"{losses} lost")
     return 1 if losses else 0
 
