@@ -119,8 +119,9 @@ private:
             device_.plan.errors.empty() ? device_.limits.method : config::Method::automatic;
         const partition::SlicePlan plan = plan_slices(real_, limits).slices.front();
         const std::string units = to_text(limits.compute_units);
-        const auto seen = trial("compute_units=" + units + ";method=" + to_text(limits.method) +
-                                ";memory=" + std::to_string(plan.memory->count) + 'B');
+        const auto seen =
+            trial("burst=off;compute_units=" + units + ";method=" + to_text(limits.method) +
+                  ";memory=" + std::to_string(plan.memory->count) + 'B');
         if (!seen) return;
 
         const std::string method = seen->value("method", to_text(plan.method));

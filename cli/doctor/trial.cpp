@@ -191,7 +191,7 @@ void print_trial(const std::string& place) {
     Churn native(*device.real.vendor, device.real.id, groups, options);
     cl_uint steps = 1;
     while (steps < 1U << 24 && quickest_run(native, steps) < 10ms) steps *= 2;
-    const Duration alone = quickest_run(native, steps);
+    Duration alone = quickest_run(native, steps);
 
     Churn confined(own, slice, groups, options);
     confined.run(0);  // a kernel's first launch may run whole, so it is made short
@@ -199,6 +199,7 @@ void print_trial(const std::string& place) {
     Duration passed{};
     int launches = 0;
     for (; passed < 800ms; ++launches) passed += confined.run(steps);
+    alone = std::min(alone, quickest_run(native, steps));  // the machine may have quietened
 
     const auto reported = [&](auto zero, cl_device_info name) {
         return dispatch::query<decltype(zero)>(own.clGetDeviceInfo, slice, name).value_or(zero);

@@ -170,7 +170,7 @@ void restart_boinc() {
          {Words{"systemctl", "daemon-reload"}, Words{"systemctl", "restart", "boinc-client"}}) {
         const os::ChildResult result = os::run_child(command, {}, std::chrono::minutes(5));
         if (result.status != 0) {
-            throw std::runtime_error(os::joined(command, " ") +
+            throw std::runtime_error("the files are changed, but " + os::joined(command, " ") +
                                      " failed: " + std::string(os::trimmed(result.output)));
         }
     }

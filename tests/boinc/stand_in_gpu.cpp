@@ -29,6 +29,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
     const auto text = [&](const char* it) {
         return answer(it, std::strlen(it) + 1, room, value, size);
     };
+    const char* vendor = std::getenv("STAND_IN_VENDOR");
     constexpr cl_device_type gpu = CL_DEVICE_TYPE_GPU;
     constexpr cl_uint no_maker = 0;  // as AMD's, it would not be split into sub-devices
     switch (name) {
@@ -37,7 +38,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
         case CL_DEVICE_VENDOR_ID:
             return answer(&no_maker, sizeof no_maker, room, value, size);
         case CL_DEVICE_VENDOR:
-            return text(std::getenv("STAND_IN_VENDOR"));
+            return text(vendor != nullptr ? vendor : "");
         case CL_DEVICE_NAME:
             return text("Stand-in GPU");
         case CL_DRIVER_VERSION:
