@@ -5,10 +5,13 @@ endif()
 add_executable(driver_client client.cpp)
 target_link_libraries(driver_client PRIVATE test_support)
 
+add_library(test_differential STATIC differential.cpp)
+target_link_libraries(test_differential PUBLIC test_suite)
+
 file(GLOB cases CONFIGURE_DEPENDS *_test.cpp)
-add_executable(driver_tests main.cpp differential.cpp ${cases})
+add_executable(driver_tests main.cpp ${cases})
 set_target_properties(driver_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(driver_tests PRIVATE test_suite)
+target_link_libraries(driver_tests PRIVATE test_differential)
 add_dependencies(driver_tests driver_client)
 clsplit_suite_tests(driver driver_tests pocl rusticl clover oclgrind extra)
 
