@@ -198,7 +198,9 @@ void print_trial(const std::string& place) {
     confined.run(steps);
     Duration passed{};
     int launches = 0;
-    for (; passed < 800ms; ++launches) passed += confined.run(steps);
+    // Bursts reach the report up to a second late.
+    const Duration span = device.limits.burst == Duration::zero() ? 800ms : 1600ms;
+    for (; passed < span; ++launches) passed += confined.run(steps);
     alone = std::min(alone, quickest_run(native, steps));  // the machine may have quietened
 
     const auto reported = [&](auto zero, cl_device_info name) {
