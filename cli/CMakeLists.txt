@@ -13,7 +13,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(installation.cpp PROPERTIES
+set_source_files_properties(posix/installation.cpp PROPERTIES
                             COMPILE_DEFINITIONS CLSPLIT_BIN_TO_LIB="${bin_to_lib}")
 
 install(TARGETS clsplit_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

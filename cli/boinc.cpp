@@ -132,7 +132,8 @@ int release_boinc(const Arguments& arguments) {
     print_outcome(target, outcome);
     if (restart || !outcome.changes.empty()) {
         print_restart(restart);
-        std::cout << "If you start a client by hand, do so without clsplit's variables now.\n";
+        if (!registry::boinc_start_line().empty())
+            std::cout << "If you start a client by hand, do so without clsplit's variables now.\n";
     }
     return 0;
 }

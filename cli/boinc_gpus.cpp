@@ -52,7 +52,7 @@ void add_doubled_gpus(const std::vector<BoincGpu>& gpus, registry::Findings& fin
     }
 }
 
-void add_escapes(const registry::BoincGpuApp& app, const std::string& who,
+void add_escapes(const registry::BoincGpuApp& app, const std::string& who, bool has_32_bit,
                  registry::Findings& findings) {
     if (!app.uses_opencl()) {
         findings.push_back({Finding::Level::warning, "boinc-cuda",
@@ -60,7 +60,7 @@ void add_escapes(const registry::BoincGpuApp& app, const std::string& who,
                                 ", so it seems to use CUDA or HIP, which escape every limit",
                             "untick it in the project's preferences, or name it as <app> in an "
                             "<exclude_gpu> block"});
-    } else if (sizeof(void*) == 8 && registry::is_32_bit(app.platform)) {
+    } else if (sizeof(void*) == 8 && !has_32_bit && registry::is_32_bit(app.platform)) {
         findings.push_back({Finding::Level::problem, "boinc-32-bit",
                             who + " is a 32-bit program, which cannot load a 64-bit clsplit",
                             "put <no_alt_platform>1</no_alt_platform> in the <options> of "
@@ -150,7 +150,7 @@ registry::Findings boinc_risks(const registry::BoincPlaces& places,
     }
     for (const registry::BoincGpuApp& app : registry::gpu_apps_in(state)) {
         const std::string who = app.name + " of " + app.project_url;
-        add_escapes(app, who, findings);
+        add_escapes(app, who, places.has_32_bit, findings);
         if (!app.uses_opencl()) continue;
         if (const std::string risk = time_bound_risk(app, gpus, settings); !risk.empty()) {
             findings.push_back({Finding::Level::warning, "boinc-time-bound",
@@ -167,6 +167,7 @@ registry::Findings boinc_risks(const registry::BoincPlaces& places,
 
 config::Settings boinc_settings(const registry::BoincPlaces& places) {
     const config::File file(places.config_file);
+    if (places.runs_as_user) return config::load_settings(std::vector{file, config::user_file()});
     return config::Settings(config::parse_rules(file.read().value_or(""), file.name()));
 }
 

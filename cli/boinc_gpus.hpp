@@ -28,7 +28,7 @@ std::string exclusions_for(const BoincGpu& chosen, const std::vector<BoincGpu>& 
 registry::Findings boinc_risks(const registry::BoincPlaces& places,
                                const std::vector<BoincGpu>& gpus, const config::Settings& settings);
 
-// Only the machine's file counts. Throws config::Error.
+// Only the machine's file counts for a service. Throws config::Error.
 config::Settings boinc_settings(const registry::BoincPlaces& places);
 
 }  // namespace clsplit::cli

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace clsplit::cli {
 
 // clsplit's driver, as an absolute path. Throws std::runtime_error when it is missing.
 std::filesystem::path library_path();
 
-// A folder whose one .icd file names that driver. Only an installation that has been moved needs
-// one made, once for each user. Throws std::runtime_error.
-std::filesystem::path own_vendors_folder();
+// Sets the variables that make the loader in `program` show it clsplit's platforms in place of
+// those of `drivers`. Throws std::runtime_error.
+void show_only_clsplit(const std::vector<std::filesystem::path>& drivers,
+                       const std::string& program);
 
 }  // namespace clsplit::cli

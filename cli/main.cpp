@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "config/error.hpp"
 #include "os/log.hpp"
+#include "os/program.hpp"
 
 namespace clsplit::cli {
 namespace {
@@ -26,7 +27,7 @@ int obey(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
     try {
-        return clsplit::cli::obey({argv + 1, argv + argc});
+        return clsplit::cli::obey(clsplit::os::begin_command(argc, argv));
     } catch (const clsplit::config::Error& error) {
         clsplit::os::complain(error.what());
         return clsplit::cli::exit_usage;

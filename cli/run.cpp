@@ -37,13 +37,8 @@ int vet_plans(std::span<const std::filesystem::path> drivers, const config::Sett
     return status;
 }
 
-void show_only_clsplit(const std::vector<std::filesystem::path>& drivers) {
-    registry::hand_down_drivers(drivers);
-    os::unset_variable("CLSPLIT_VENDORS");  // its drivers are handed down, and it may be relative
-    os::unset_variable("OCL_ICD_FILENAMES");
-    // Older builds of Khronos's loader append a file's name with no slash between.
-    os::set_variable("OCL_ICD_VENDORS", os::text_of(own_vendors_folder() / ""));
-
+// The command may change its directory.
+void anchor_log_file() {
     const auto log = os::variable("CLSPLIT_LOG");
     if (log && *log != "0" && *log != "1" && *log != "stderr")
         os::set_variable("CLSPLIT_LOG",
@@ -67,7 +62,8 @@ int run_confined(const Arguments& arguments) {
             return exit_usage;
     }
 
-    show_only_clsplit(drivers);
+    show_only_clsplit(drivers, arguments.command.front());
+    anchor_log_file();
     try {
         os::become(arguments.command);
     } catch (const std::system_error& error) {

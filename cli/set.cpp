@@ -9,6 +9,7 @@
 #include "os/files.hpp"
 #include "os/folder_lock.hpp"
 #include "os/log.hpp"
+#include "os/program.hpp"
 
 namespace clsplit::cli {
 namespace {
@@ -63,7 +64,7 @@ std::string save_edit(const config::File& file, const config::Assignment& assign
     } catch (const std::system_error& error) {
         const bool needs_root = system && error.code() == std::errc::permission_denied;
         throw std::runtime_error("cannot write " + file.name() + ": " + error.code().message() +
-                                 (needs_root ? "; run this with sudo" : ""));
+                                 (needs_root ? "; " + os::advice_on_rights() : ""));
     }
 }
 

@@ -15,6 +15,15 @@ target_compile_definitions(clsplit_base INTERFACE CLSPLIT_VERSION="${PROJECT_VER
 target_compile_options(clsplit_base INTERFACE -Wall -Wextra -Wconversion -Wno-ignored-attributes
                        $<$<BOOL:${CLSPLIT_WERROR}>:-Werror>)
 target_link_libraries(clsplit_base INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+if(MINGW)
+    # No runtime DLLs to ship, or to clash with a program's. Windows 10 is the oldest supported.
+    target_compile_definitions(clsplit_base INTERFACE _WIN32_WINNT=0x0A00)
+    target_compile_options(clsplit_base INTERFACE -Wa,-mbig-obj)
+    target_link_options(clsplit_base INTERFACE -static $<$<CONFIG:Release>:-s>)
+    target_link_libraries(clsplit_base INTERFACE cfgmgr32)
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    set(CMAKE_SHARED_MODULE_PREFIX_CXX "")
+endif()
 
 # The sources under FOLDER, less those written for another operating system.
 function(clsplit_sources result folder)

@@ -74,11 +74,13 @@ std::vector<cl_device_id> Vendor::devices(cl_device_type type) const {
 }
 
 std::vector<const Vendor*> load_vendor(const std::filesystem::path& library) {
-    static auto& opened = *new std::vector<os::Library>;
+    using Opened = std::pair<os::Library, std::vector<const Vendor*>>;
+    static auto& opened = *new std::list<Opened>;
     static auto& vendors = *new std::list<Vendor>;
 
     const os::Library driver(library);
-    if (std::ranges::find(opened, driver) != opened.end()) return {};
+    if (const auto known = std::ranges::find(opened, driver, &Opened::first); known != opened.end())
+        return known->second;
 
     auto* const find = driver.find<FindFunction>("clGetExtensionFunctionAddress");
     if (find == nullptr) throw std::runtime_error("it is not an OpenCL driver");
@@ -86,14 +88,13 @@ std::vector<const Vendor*> load_vendor(const std::filesystem::path& library) {
     decltype(::clGetPlatformIDs)* get_platforms = nullptr;
     fill(get_platforms, find("clIcdGetPlatformIDsKHR"));
     if (get_platforms == nullptr) throw std::runtime_error("it does not implement cl_khr_icd");
-    opened.push_back(driver);
+    auto& loaded = opened.emplace_back(driver, std::vector<const Vendor*>()).second;
 
     cl_uint count = 0;
     if (get_platforms(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
     std::vector<cl_platform_id> platforms(count);
     if (get_platforms(count, platforms.data(), nullptr) != CL_SUCCESS) return {};
 
-    std::vector<const Vendor*> loaded;
     for (cl_platform_id platform : platforms) {
         Vendor& vendor = vendors.emplace_back();
         vendor.platform = platform;

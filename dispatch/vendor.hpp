@@ -31,8 +31,9 @@ struct Vendor : Table {
     std::vector<cl_device_id> devices(cl_device_type type = CL_DEVICE_TYPE_ALL) const;
 };
 
-// Opens a driver directly, never through a loader. A copy of clsplit, or a library that an earlier
-// call opened, has no platforms. Throws std::runtime_error when the library is no OpenCL driver.
+// Opens a driver directly, never through a loader. A copy of clsplit has no platforms, and a
+// library that is open already has the same ones. Throws std::runtime_error when the library is no
+// OpenCL driver.
 std::vector<const Vendor*> load_vendor(const std::filesystem::path& library);
 
 }  // namespace clsplit::dispatch

@@ -3,7 +3,12 @@ add_library(clsplit_icd MODULE ${sources})
 set_target_properties(clsplit_icd PROPERTIES OUTPUT_NAME clsplit)
 target_link_libraries(clsplit_icd PRIVATE clsplit_partition clsplit_registry)
 
-if(NOT WIN32)
+if(WIN32)
+    # Loaders look for plain names, without the suffix that __stdcall adds in 32 bits.
+    target_sources(clsplit_icd PRIVATE windows/exports.def)
+    target_link_options(clsplit_icd PRIVATE LINKER:--enable-stdcall-fixup)
+    install(TARGETS clsplit_icd LIBRARY DESTINATION ${CMAKE_INSTALL_BINDIR})
+else()
     # An exported cl* name would bind to the loader's function. BOINC puts projects' folders first
     # in LD_LIBRARY_PATH, with whatever C++ runtime they hold.
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -13,6 +18,5 @@ if(NOT WIN32)
     if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
         target_link_options(clsplit_icd PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
     endif()
+    install(TARGETS clsplit_icd LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
-
-install(TARGETS clsplit_icd LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -46,8 +46,7 @@ cl_int get_platform_info(cl_platform_id handle, cl_platform_info name, size_t ro
 }
 
 void* find_function(const char* name) {
-    static std::once_flag filled;
-    std::call_once(filled, fill_own_table);
+    fill_own_table();
     if (name == nullptr) return nullptr;
     const std::string_view wanted = name;
     if (wanted == "clIcdGetPlatformIDsKHR" || wanted == dispatch::clsplit_marker) {

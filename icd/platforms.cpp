@@ -5,6 +5,7 @@
 
 #include "os/log.hpp"
 #include "registry/drivers.hpp"
+#include "registry/layer.hpp"
 
 namespace clsplit::icd {
 namespace {
@@ -25,10 +26,12 @@ struct Machine {
 Machine::Machine()
     : survey(partition::survey(registry::find_drivers(), settings.current(), settings.program())) {
     for (const std::string& fault : survey.faults) os::log(fault);
+    const bool keep_name = settings.current().keep_platform_name() ||
+                           registry::is_marked_as_boincs(!settings.program().boinc_project.empty());
     for (const partition::SurveyedPlatform& real : survey.platforms) {
         Platform& platform = platforms.emplace_back(*real.vendor, real.vendor->platform);
         platform.name = real.vendor->name;
-        if (!settings.current().keep_platform_name()) platform.name += " (clsplit)";
+        if (!keep_name) platform.name += " (clsplit)";
         for (const partition::SurveyedDevice& device : real.devices) add_device(platform, device);
         handles.push_back(platform.handle());
     }

@@ -1,16 +1,20 @@
 #include "icd/table.hpp"
 
+#include <mutex>
 #include <string_view>
 
 namespace clsplit::icd {
 
 void fill_own_table() {
-    for (const auto add :
-         {add_platform_calls, add_device_calls, add_context_calls, add_queue_calls,
-          add_memory_calls, add_svm_calls, add_program_calls, add_build_calls, add_kernel_calls,
-          add_event_calls, add_transfer_calls, add_launch_calls, add_sharing_calls}) {
-        add(own_table);
-    }
+    static std::once_flag filled;
+    std::call_once(filled, [] {
+        for (const auto add :
+             {add_platform_calls, add_device_calls, add_context_calls, add_queue_calls,
+              add_memory_calls, add_svm_calls, add_program_calls, add_build_calls, add_kernel_calls,
+              add_event_calls, add_transfer_calls, add_launch_calls, add_sharing_calls}) {
+            add(own_table);
+        }
+    });
 }
 
 void* extension_function(const char* name) {

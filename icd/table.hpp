@@ -10,6 +10,7 @@ using dispatch::Table;
 // Every handle that clsplit gives out begins with this table's address.
 inline constinit Table own_table;
 
+// Only the first call does anything.
 void fill_own_table();
 
 void add_platform_calls(Table& table);

@@ -44,7 +44,7 @@ void replace_file(const std::filesystem::path& path, std::string_view content,
         file << content;
         file.close();
         if (!file) throw std::system_error(errno, std::generic_category(), text_of(path));
-        fs::rename(draft, path);
+        move_over(draft, path);
     } catch (...) {
         std::error_code ignored;
         fs::remove(draft, ignored);

@@ -28,6 +28,9 @@ std::optional<std::string> read_file_if_any(const std::filesystem::path& path, s
 void replace_file(const std::filesystem::path& path, std::string_view content,
                   std::filesystem::perms permissions = std::filesystem::perms{0644});
 
+// Renames `from`, replacing `to` in one step. Throws std::system_error.
+void move_over(const std::filesystem::path& from, const std::filesystem::path& to);
+
 // A folder of this user's for what clsplit can work out again. It may not exist yet, or be
 // writable.
 std::filesystem::path cache_folder();

@@ -7,8 +7,15 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace clsplit::os {
+
+// For main(): readies the terminal for UTF-8, and gives the arguments after the program's name.
+std::vector<std::string> begin_command(int argc, char** argv);
+
+// What to tell a user whose command was refused for lack of rights.
+std::string advice_on_rights();
 
 // With links resolved. Empty when the system does not tell.
 std::filesystem::path program_path();

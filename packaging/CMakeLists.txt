@@ -13,7 +13,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 
 if(WIN32)
-    include(windows/packages.cmake OPTIONAL)
+    include(windows/packages.cmake)
 else()
     include(posix/packages.cmake)
 endif()

@@ -75,7 +75,9 @@ Survey survey(std::span<const std::filesystem::path> drivers, const config::Sett
     std::vector<const dispatch::Vendor*> vendors;
     for (const std::filesystem::path& driver : drivers) {
         try {
-            std::ranges::copy(dispatch::load_vendor(driver), std::back_inserter(vendors));
+            for (const dispatch::Vendor* vendor : dispatch::load_vendor(driver)) {
+                if (std::ranges::count(vendors, vendor) == 0) vendors.push_back(vendor);
+            }
         } catch (const std::runtime_error& error) {
             found.faults.push_back("cannot load " + os::text_of(driver) + ": " + error.what());
         }

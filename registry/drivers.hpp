@@ -10,7 +10,7 @@ namespace clsplit::registry {
 std::vector<std::filesystem::path> find_drivers();
 
 // Leaves `drivers` in the environment, for find_drivers() to give in this process's descendants
-// once their loader is shown nothing but clsplit.
+// once their loader is shown nothing but clsplit. Windows has no need of it.
 void hand_down_drivers(const std::vector<std::filesystem::path>& drivers);
 
 }  // namespace clsplit::registry

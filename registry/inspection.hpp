@@ -21,6 +21,8 @@ struct BoincPlaces {
     std::filesystem::path data_folder;  // empty when no client is installed
     std::filesystem::path config_file;  // the one of clsplit's that its tasks read
     bool enabled = false;
+    bool runs_as_user = false;  // so its tasks read that user's file too
+    bool has_32_bit = false;    // a build of clsplit for 32-bit tasks is in place
 };
 
 // Both paths are under `root`.

@@ -1,3 +1,9 @@
+# A cross-build can borrow the host's Catch2 only in version 2, and has scenarios that need none.
+if(CMAKE_CROSSCOMPILING AND NOT EXISTS ${OPENCL_HEADERS}/catch2/catch.hpp)
+    add_subdirectory(windows)
+    return()
+endif()
+
 find_package(Catch2 REQUIRED)
 
 # Optimising tests costs more time than it saves. The benchmarks come first, and keep their flags.

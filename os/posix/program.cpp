@@ -13,6 +13,14 @@
 
 namespace clsplit::os {
 
+std::vector<std::string> begin_command(int argc, char** argv) {
+    return {argv + 1, argv + argc};
+}
+
+std::string advice_on_rights() {
+    return "run this with sudo";
+}
+
 std::filesystem::path program_path() {
     std::error_code ignored;
     return std::filesystem::read_symlink("/proc/self/exe", ignored);

@@ -10,6 +10,7 @@ namespace {
 struct EditedFile {
     TemporaryFolder folder;
     VariableOverride cache{"XDG_CACHE_HOME", os::text_of(folder / "cache")};
+    VariableOverride windows_cache{"LOCALAPPDATA", os::text_of(folder / "cache")};
     VariableOverride flags{config::flags_variable, ""};
     config::File file{folder / "config.toml"};
 

@@ -1,9 +1,11 @@
 #include "cli/installation.hpp"
 
+#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/folders.hpp"
 #include "os/program.hpp"
 #include "os/text.hpp"
+#include "registry/drivers.hpp"
 
 namespace clsplit::cli {
 namespace {
@@ -22,6 +24,19 @@ std::filesystem::path vendors_folder_under(const std::filesystem::path& parent,
     return folder;
 }
 
+// A folder whose one .icd file names the driver. Only an installation that has been moved needs one
+// made, once for each user.
+std::filesystem::path own_vendors_folder() {
+    const auto library = library_path();
+    if (auto shipped = library.parent_path() / "clsplit/vendors"; leads_to(shipped, library))
+        return shipped;
+    try {
+        return vendors_folder_under(os::cache_folder(), library);
+    } catch (const std::system_error&) {
+        return vendors_folder_under(os::private_temporary_folder(), library);  // a read-only home
+    }
+}
+
 }  // namespace
 
 std::filesystem::path library_path() {
@@ -36,15 +51,12 @@ std::filesystem::path library_path() {
                              " is missing; build or install clsplit again");
 }
 
-std::filesystem::path own_vendors_folder() {
-    const auto library = library_path();
-    if (auto shipped = library.parent_path() / "clsplit/vendors"; leads_to(shipped, library))
-        return shipped;
-    try {
-        return vendors_folder_under(os::cache_folder(), library);
-    } catch (const std::system_error&) {
-        return vendors_folder_under(os::private_temporary_folder(), library);  // a read-only home
-    }
+void show_only_clsplit(const std::vector<std::filesystem::path>& drivers, const std::string&) {
+    registry::hand_down_drivers(drivers);
+    os::unset_variable("CLSPLIT_VENDORS");  // its drivers are handed down, and it may be relative
+    os::unset_variable("OCL_ICD_FILENAMES");
+    // Older builds of Khronos's loader append a file's name with no slash between.
+    os::set_variable("OCL_ICD_VENDORS", os::text_of(own_vendors_folder() / ""));
 }
 
 }  // namespace clsplit::cli

@@ -1,0 +1,49 @@
+#include "cli/installation.hpp"
+
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/log.hpp"
+#include "os/program.hpp"
+#include "registry/windows/registration.hpp"
+
+namespace clsplit::cli {
+namespace {
+
+// Says so, or throws, unless the layer will be loaded.
+void require_layer(const registry::Loader& loader) {
+    if (!loader.exists) return;
+    const std::string name = os::text_of(loader.path);
+    if (os::is_elevated()) {
+        if (loader.has_layers && registry::is_registered_as_layer()) return;
+        throw std::runtime_error(
+            "OpenCL ignores variables in an administrator's terminal, so nothing would be "
+            "confined; use an ordinary one" +
+            std::string(loader.has_layers ? ", or run clsplit register first" : ""));
+    }
+    if (loader.has_layers) return;
+    if (!loader.takes_first_drivers)
+        throw std::runtime_error(name + " has no way to put clsplit first; use a newer one");
+    os::complain(name +
+                 " has no layers, so the real platforms follow clsplit's; a program that "
+                 "takes one of those is not confined");
+}
+
+}  // namespace
+
+std::filesystem::path library_path() {
+    auto library = os::program_path().replace_filename("clsplit.dll");
+    if (std::error_code ignored; exists(library, ignored)) return library;
+    throw std::runtime_error(os::text_of(library) + " is missing; build or install clsplit again");
+}
+
+// The real drivers stay in the registry, where the library finds them too.
+void show_only_clsplit(const std::vector<std::filesystem::path>&, const std::string& program) {
+    require_layer(registry::Loader::for_programs_in(os::find_program(program).parent_path()));
+    const auto builds = registry::builds_of(library_path());
+    for (const char* name : {registry::layers_variable, registry::first_drivers_variable})
+        os::set_variable(name, registry::led_by(builds, os::variable(name)));
+    if (const auto folder = os::variable("CLSPLIT_VENDORS"))
+        os::set_variable("CLSPLIT_VENDORS", os::text_of(absolute(os::path_from(*folder))));
+}
+
+}  // namespace clsplit::cli

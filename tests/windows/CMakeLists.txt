@@ -1,0 +1,21 @@
+if(NOT WIN32)
+    return()
+endif()
+
+add_executable(windows_client client.cpp)
+target_link_libraries(windows_client PRIVATE clsplit_os)
+add_executable(protect_key protect_key.cpp)
+target_link_libraries(protect_key PRIVATE clsplit_base)
+
+function(stand_in name source)
+    add_library(${name} MODULE ${source})
+    target_link_libraries(${name} PRIVATE clsplit_base)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+stand_in(stand_in_vendor stand_in_vendor.cpp)
+stand_in(loader_with_layers stand_in_loader.cpp)
+stand_in(loader_without_layers stand_in_loader.cpp)
+target_compile_definitions(loader_with_layers PRIVATE WITH_LAYERS)
+stand_in(fake_adl fake_adl.cpp)
+stand_in(fake_nvml ../sharing/fake_nvml.cpp)

@@ -1,0 +1,264 @@
+"""What a Windows user does, under Wine: scenarios.py BUILD_FOLDER [unittest's arguments]."""
+
+import json
+import shutil
+import struct
+import sys
+import tempfile
+import time
+import unittest
+import zipfile
+from pathlib import Path
+
+from wine import KHRONOS, MACHINE_VARIABLES, Machine
+
+REAL, VIRTUAL = "Stand-in", "Stand-in (clsplit)"
+
+
+def setUpModule():
+    global machine, home, clsplit_exe, client
+    folder = tempfile.TemporaryDirectory(prefix="clsplit-wine-")
+    unittest.addModuleCleanup(folder.cleanup)
+    machine = Machine(build, Path(folder.name))
+    unittest.addModuleCleanup(machine.shut_down)
+    machine.boot()
+
+    # The product comes out of its zip. Its folder's name is outside the loader's code page.
+    (archive,) = machine.built.parent.glob("clsplit-*.zip")
+    home = machine.drive / "Program Files/Вычисления é"
+    zipfile.ZipFile(archive).extractall(home)
+    (clsplit_exe,) = home.glob("**/clsplit.exe")
+    client = shutil.copy(machine.built / "windows_client.exe", home / "client.exe")
+
+
+class Scenario(unittest.TestCase):
+    def setUp(self):
+        machine.use_loader("loader_with_layers")
+        self.addCleanup(shutil.rmtree, machine.drive / "ProgramData/clsplit", ignore_errors=True)
+
+    def output(self, *command, status=0, **options):
+        result = machine.run(*command, **options)
+        self.assertEqual(result.returncode, status, result)
+        return result.stdout
+
+    def clsplit(self, *words, **options):
+        return self.output(clsplit_exe, *words, **options)
+
+    def register(self):
+        self.addCleanup(self.clsplit, "unregister")
+        self.clsplit("register")
+
+    def platforms(self, *command, **options):
+        return self.output(*command, "platforms", **options).splitlines()
+
+    def assert_on_slice(self, printed, units):
+        reported, most_at_once, verdict = printed.split()
+        self.assertEqual((int(reported), verdict), (units, "right"))
+        self.assertIn(int(most_at_once), range(1, units + 1))
+
+    def findings(self):
+        report = json.loads(machine.run(clsplit_exe, "doctor", "--quick", "--json").stdout)
+        return {(each["level"], each["topic"]) for each in report["findings"]}
+
+
+class Units(Scenario):
+    def test_unit_tests(self):
+        if not (machine.built / "unit_tests.exe").exists():
+            self.skipTest("they need Catch2 2, whose header alone can be cross-compiled")
+        print(self.output(machine.built / "unit_tests.exe").strip().splitlines()[-1])
+
+
+class Registering(Scenario):
+    def own_entries(self):
+        return [
+            name
+            for bits in (64, 32)
+            for leaf in ("Vendors", "Layers")
+            for name in machine.values(rf"{KHRONOS}\{leaf}", bits)
+            if name.endswith("clsplit.dll")
+        ]
+
+    def test_a_program_finds_the_slice_through_the_registry(self):
+        self.clsplit("set", "--system", "compute_units", "25%")
+        self.assertEqual(self.platforms(client), [REAL])
+        self.register()
+        self.assertCountEqual(self.platforms(client), [REAL, VIRTUAL])
+        task = "compute" if self.platforms(client)[0] == VIRTUAL else "compute-last"
+        self.assert_on_slice(self.output(client, task), 2)
+
+    def test_both_views_are_written_once_and_cleared(self):
+        self.assertEqual(len(json.loads(self.clsplit("register", "--dry-run", "--json"))["changes"]), 4)
+        self.assertEqual(self.platforms(client), [REAL])
+        self.register()
+        self.assertEqual(["x86" in name for name in self.own_entries()], [False, False, True, True])
+        self.assertEqual(json.loads(self.clsplit("register", "--json"))["changes"], [])
+        self.clsplit("unregister")
+        self.assertEqual(self.own_entries(), [])
+        self.assertEqual(len(machine.values(KHRONOS + r"\Vendors")), 2)
+
+    def test_missing_rights_are_explained_and_nothing_is_half_done(self):
+        protect = machine.built / "protect_key.exe", r"SOFTWARE\Khronos\OpenCL\Layers"
+        self.addCleanup(self.output, *protect, "D:(A;;KA;;;WD)")
+        self.output(*protect, "D:(A;;KRWD;;;WD)")
+        result = machine.run(clsplit_exe, "register")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("Run as administrator", result.stderr)
+        self.assertEqual(self.own_entries(), [])
+
+    def test_installing_registers_nothing_and_uninstalling_leaves_nothing(self):
+        (installer,) = machine.built.parent.glob("clsplit-*.exe")
+        self.output(installer, "/S", r"/D=C:\clsplit")
+        installed = machine.drive / "clsplit"
+        self.assertEqual(self.own_entries(), [])
+        self.output(installed / "bin/clsplit.exe", "register")
+        self.output(installed / "bin/clsplit.exe", "boinc", "enable")
+        self.assertEqual(len(self.own_entries()), 4)
+        self.output(installed / "Uninstall.exe", "/S", r"_?=C:\clsplit")
+        self.assertEqual(self.own_entries(), [])
+        self.assertFalse((installed / "bin").exists())
+
+    def test_the_32_bit_library_exports_plain_names(self):
+        image = (clsplit_exe.parent / "x86/clsplit.dll").read_bytes()
+        (header,) = struct.unpack_from("<I", image, 0x3C)
+        self.assertEqual(struct.unpack_from("<H", image, header + 4), (0x14C,))
+        self.assertIn(b"clGetExtensionFunctionAddress\0clGetLayerInfo\0clInitLayer\0", image)
+
+
+class Running(Scenario):
+    def test_the_layer_hides_the_real_platform_even_where_variables_are_ignored(self):
+        self.register()
+        run = clsplit_exe, "run", "--compute-units", "3", "--time", "50%", "--", "client"
+        for elevated in {}, {"STAND_IN_ELEVATED": "1"}:
+            self.assertEqual(self.platforms(*run, cwd=home, **elevated), [VIRTUAL])
+        self.assert_on_slice(self.output(*run, "compute", cwd=home, STAND_IN_ELEVATED="1"), 3)
+
+    def test_an_elevated_run_that_could_not_confine_is_refused(self):
+        result = machine.run(clsplit_exe, "run", "--", client, "platforms")
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("clsplit register", result.stderr)
+
+    def test_arguments_and_status_pass_through(self):
+        self.register()
+        words = ["a b", "", 'say "hi"', "C:\\a b\\", '\\"', "*", "%PATH%", "a&b", "日本語"]
+        printed = self.clsplit("run", "client", "echo", *words, status=len(words), cwd=home)
+        self.assertEqual(printed.splitlines(), words)
+        self.clsplit("run", "no-such-program", status=127)
+        (home / "job.bat").write_text("@client echo %1")
+        self.assertEqual(self.clsplit("run", "job", "a&b", status=1, cwd=home), "a&b\n")
+        self.clsplit("run", "job", "%PATH%", status=126, cwd=home)
+
+    def test_exit_with_work_held_neither_hangs_nor_crashes(self):
+        self.register()
+        printed = self.clsplit("run", "--time", "20%", "client", "exit-busy", status=42, cwd=home)
+        self.assertEqual(printed, "late finish -59, release 0\n")
+
+    def test_doctor_sees_the_limits_hold(self):
+        report = json.loads(machine.run(clsplit_exe, "doctor", "--json").stdout)
+        held = {each["topic"] for each in report["findings"] if each["level"] == "ok"}
+        self.assertLessEqual({"loader", "driver", "compute_units", "memory"}, held, report)
+
+
+class Sharing(Scenario):
+    def wait_for(self, wanted, **options):
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            devices = json.loads(self.clsplit("status", "--json", **options))["devices"]
+            if devices and wanted(devices[0]):
+                return devices[0]
+            time.sleep(0.3)
+        self.fail(devices)
+
+    def start_workers(self, count, **variables):
+        self.register()
+        (home / "stop").unlink(missing_ok=True)
+        command = clsplit_exe, "run", "client", "work"
+        workers = [machine.start(*command, cwd=home, **variables) for _ in range(count)]
+        self.addCleanup(self.stop_workers, workers)
+
+    def stop_workers(self, workers):
+        (home / "stop").touch()
+        for worker in workers:
+            self.assertIn("right", worker.communicate(timeout=120)[0])
+
+    def test_two_programs_share_a_budget_that_changes_live(self):
+        def sharing(total):
+            def check(device):
+                shares = [each["share_allowed"] for each in device["programs"]]
+                return len(shares) == 2 and all(abs(share - total / 2) < 0.02 for share in shares)
+
+            return check
+
+        self.clsplit("set", "--system", "time", "90%")
+        self.clsplit("set", "time", "20%")
+        (users_file,) = machine.drive.glob("users/*/AppData/Roaming/clsplit/config.toml")
+        self.addCleanup(users_file.unlink)
+        self.start_workers(2)
+        device = self.wait_for(sharing(0.2))
+        self.assertEqual([each["warnings"] for each in device["programs"]], [[], []])
+        self.clsplit("set", "time", "10%")
+        self.wait_for(sharing(0.1))
+
+    def test_status_reads_each_makers_sensors(self):
+        self.clsplit("set", "--system", "time", "20%")
+        self.start_workers(1, STAND_IN_GPU="1002")
+        for maker, fake, name, degrees in ("1002", "adl", "atiadlxx", 61), ("10de", "nvml", "nvml", 83):
+            shutil.copy(machine.built / f"fake_{fake}.dll", machine.system32 / f"{name}.dll")
+            device = self.wait_for(lambda device: device["programs"], STAND_IN_GPU=maker)
+            self.assertEqual(device["temperature_celsius"], degrees)
+
+
+class Boinc(Scenario):
+    def setUp(self):
+        super().setUp()
+        self.boinc = shutil.copy(client, home / "boinc.exe")
+        self.slot = machine.drive / "ProgramData/BOINC/slots/0"
+        self.slot.mkdir(parents=True, exist_ok=True)
+        (self.slot / "init_data.xml").write_text(
+            "<app_init_data><app_name>search</app_name>\r\n"
+            "<project_dir>C:\\ProgramData\\BOINC/projects/lab.example</project_dir></app_init_data>"
+        )
+        config = machine.drive / "ProgramData/clsplit/config.toml"
+        config.parent.mkdir()
+        config.write_text('compute_units = 4\n[[app]]\nboinc_project = "lab.*"\ncompute_units = 2\n')
+        self.addCleanup(self.clsplit, "boinc", "disable")
+
+    def test_registering_alone_counts_no_gpu_twice(self):
+        self.register()
+        self.assertEqual(self.platforms(self.boinc), [REAL])
+        self.assertEqual(self.platforms(client, cwd=self.slot), [REAL])
+
+    def test_the_layer_confines_the_client_and_its_tasks_alone(self):
+        self.clsplit("boinc", "enable")
+        self.assertNotIn("OCL_ICD_FILENAMES", machine.values(MACHINE_VARIABLES))
+        self.assertIn(("ok", "boinc-layer"), self.findings())
+        self.assertEqual(self.platforms(client), [REAL])
+        self.assert_on_slice(self.output(self.boinc, "compute"), 4)
+        self.assertEqual(self.platforms(self.boinc), [REAL])  # some programs test the name
+        self.register()
+        self.clsplit("unregister")
+        self.assert_on_slice(self.output(client, "compute", cwd=self.slot), 2)
+
+        machine.use_loader("loader_without_layers")  # as an update of the graphics driver may
+        self.assertIn(("problem", "boinc"), self.findings())
+        machine.use_loader("loader_with_layers")
+        self.clsplit("boinc", "disable")
+        self.assertEqual(self.output(client, "compute", cwd=self.slot).split()[::2], ["8", "right"])
+
+    def test_without_layers_clsplit_comes_first_in_tasks_alone(self):
+        machine.use_loader("loader_without_layers")
+        variable = MACHINE_VARIABLES, "/v", "OCL_ICD_FILENAMES", "/f"
+        self.output("reg", "add", *variable, "/d", r"C:\users-own.dll")
+        self.addCleanup(self.output, "reg", "delete", *variable)
+        self.clsplit("boinc", "enable")
+        self.assertIn(("warning", "boinc-first"), self.findings())
+        self.assertEqual(self.platforms(client), [REAL])
+        self.assertEqual(self.platforms(self.boinc), [REAL])
+        self.assertEqual(self.platforms(client, cwd=self.slot), [REAL, REAL])
+        self.assert_on_slice(self.output(client, "compute", cwd=self.slot), 2)
+        self.clsplit("boinc", "disable")
+        self.assertEqual(machine.values(MACHINE_VARIABLES)["OCL_ICD_FILENAMES"], r"C:\users-own.dll")
+
+
+if __name__ == "__main__":
+    build = sys.argv.pop(1)
+    unittest.main(verbosity=2)
