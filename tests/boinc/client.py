@@ -95,7 +95,7 @@ class Client:
             self.process = self.case.start(
                 *command, "--dir", self.folder, "--no_info_fetch", "--no_gui_rpc",
                 "--allow_multiple_clients", "--skip_cpu_benchmarks", *flags,
-                stdout=log, stderr=subprocess.STDOUT, **options)
+                cwd=self.folder, stdout=log, stderr=subprocess.STDOUT, **options)
         self._wait(lambda: "Processor:" in self.log())
         return self
 
