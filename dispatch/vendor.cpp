@@ -103,7 +103,8 @@ std::vector<const Vendor*> load_vendor(const std::filesystem::path& library) {
         vendor.name = query_text(vendor.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
         vendor.quirks = {.single_threaded = vendor.name == "Oclgrind",
                          .flush_skips_waiting = vendor.name == "Clover",
-                         .finish_skips_flushed = vendor.name == "rusticl"};
+                         .finish_skips_flushed = vendor.name == "rusticl",
+                         .finish_locks_queue = vendor.name == "rusticl"};
         loaded.push_back(&vendor);
     }
     return loaded;

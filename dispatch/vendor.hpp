@@ -17,6 +17,8 @@ struct Quirks {
     bool single_threaded = false;  // Oclgrind 21.10 has no locks, and runs commands inside clFlush
     bool flush_skips_waiting = false;  // Clover 22.3 passes over commands that still wait on others
     bool finish_skips_flushed = false;  // Rusticl 22.3 waits only for commands not yet flushed
+    // Rusticl 22.3: clFinish and blocking commands keep every other call out of their queue.
+    bool finish_locks_queue = false;
 };
 
 // One platform of a real driver, with the functions to call it by. It lives as long as the process.

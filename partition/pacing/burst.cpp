@@ -72,7 +72,7 @@ void Burst::close() {
         status = mark_queue(vendor_, queue_, marker_);
     }
     if (status == CL_SUCCESS) status = vendor_.clFlush(queue_);
-    if (status != CL_SUCCESS) status_ = vendor_.clFinish(queue_);
+    if (status != CL_SUCCESS) status_ = finish_queue(vendor_, queue_);
 }
 
 void Burst::starts_after(Time time) {

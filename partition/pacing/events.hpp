@@ -37,4 +37,15 @@ inline cl_int mark_queue(const dispatch::Vendor& vendor, cl_command_queue queue,
     return status;
 }
 
+// As clFinish, for a queue that the pacer may flush before and meanwhile.
+inline cl_int finish_queue(const dispatch::Vendor& vendor, cl_command_queue queue) {
+    if (!vendor.quirks.finish_skips_flushed && !vendor.quirks.finish_locks_queue) {
+        return vendor.clFinish(queue);
+    }
+    VendorEvent marker;
+    const cl_int status = mark_queue(vendor, queue, marker);
+    cl_event event = marker.get();
+    return status != CL_SUCCESS ? status : vendor.clWaitForEvents(1, &event);
+}
+
 }  // namespace clsplit::partition

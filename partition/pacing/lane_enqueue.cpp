@@ -212,7 +212,8 @@ Enqueued Lane::pass(const Command& command) {
     if (result.status != CL_SUCCESS) return result;
 
     // A call that could block for long must not keep other threads out of the queue meanwhile.
-    const bool block = command.blocking && !gated && unset_user_events == 0;
+    const bool block =
+        command.blocking && !gated && unset_user_events == 0 && !vendor_.quirks.finish_locks_queue;
     cl_event event = nullptr;
     result.status = command.call(waits, &event, block);
     if (result.status != CL_SUCCESS) {
@@ -267,9 +268,7 @@ cl_int Lane::finish() {
         if (awaited_elsewhere_) open.push_back(awaited_elsewhere_);
     }
     for (const auto& launch : open) launch->wait();
-    VendorEvent unflushed;  // the pacer flushes on its own
-    if (vendor_.quirks.finish_skips_flushed) mark_queue(vendor_, primary_, unflushed);
-    const cl_int status = vendor_.clFinish(primary_);
+    const cl_int status = finish_queue(vendor_, primary_);
     const cl_int failure = take_failure();
     return failure != CL_SUCCESS ? failure : status;
 }
