@@ -40,7 +40,8 @@ std::optional<std::string> LaunchRules::refusal(Geometry& geometry) const {
     if (items == 0) return "the launch is empty";
     if (items > 0x1p62) return "the launch is too large";
 
-    if (!geometry.has_local) {
+    const bool local_was_given = geometry.has_local;
+    if (!local_was_given) {
         if (facts.sees_local_size)
             return "it has no local size, and could depend on the one chosen";
         std::size_t room = std::min(preferred_group_size, largest_group);
@@ -60,7 +61,11 @@ std::optional<std::string> LaunchRules::refusal(Geometry& geometry) const {
         }
     }
     const auto at_once = capacity.units * capacity.groups_on_a_unit(geometry.group_size());
-    if (facts.may_wait && geometry.groups() <= at_once) {
+    // Left to choose, the driver may take larger groups than these, and so fit more of the launch.
+    const bool fits = local_was_given ? geometry.groups() <= at_once
+                                      : geometry.items() <=
+                                            std::uint64_t{capacity.units} * capacity.items_per_unit;
+    if (facts.may_wait && fits) {
         return "it fits the device all at once, and may hold a grid-wide barrier";
     }
     return std::nullopt;

@@ -22,6 +22,16 @@ TEST_CASE("a launch that fits the device at once is cut only if its code cannot 
     CHECK_FALSE(refused(false, 2, 256));
 }
 
+TEST_CASE("a launch with no local size fits at once if any size would let it") {
+    const auto refused = [](size_t items) {
+        Geometry geometry{1, {}, {items, 1, 1}};
+        return rules_on_ten_units({true, false}).refusal(geometry).has_value();
+    };
+    CHECK(refused(1009));  // clsplit would take groups of 1, and a driver one group of 1009
+    CHECK(refused(20'480));
+    CHECK_FALSE(refused(20'481));
+}
+
 TEST_CASE("a missing local size is filled in with one that divides the launch") {
     const auto chosen = [](std::array<size_t, 3> global) {
         Geometry geometry{3, {}, global};
