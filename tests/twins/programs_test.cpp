@@ -90,6 +90,14 @@ TEST_CASE("source that redefines a work-item function keeps its meaning") {
     twins_are_ptx() ? program.check_cut(mark_trial) : program.check_whole(mark_trial, "redefines");
 }
 
+TEST_CASE("source that calls a work-item function by its mangled name keeps its meaning") {
+    if (on_nvidia()) return report_skip("NVIDIA has no such names");
+    const ProgramPair program(
+        "size_t _Z12get_group_idj(uint);\n"
+        "kernel void mark(global uint* out) { out[get_global_id(0)] = _Z12get_group_idj(0); }");
+    program.check_whole({"mark", {{groups_beyond_device() * 4}, {4}}}, "build its twin");
+}
+
 TEST_CASE("a rebuilt program gets a new twin") {
     const ProgramPair program(
         "kernel void mark(global uint* out) { out[get_global_id(0)] += VALUE; }", "-DVALUE=1");

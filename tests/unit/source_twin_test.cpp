@@ -45,6 +45,11 @@ TEST_CASE("source that could get round the prelude has no twin") {
     CHECK_FALSE(scan("", {}, "-I my-includes -DID=get_group_id(0)").obstacle);
 }
 
+TEST_CASE("source that reads the time of its build has no twin") {
+    CHECK(scan("uint seed = __TIME__[7];", {}, "").obstacle);
+    CHECK_FALSE(scan("// __TIME__", {}, "").obstacle);
+}
+
 TEST_CASE("a geometry is encoded only if it fits three 32-bit offsets") {
     const auto fits = [](unsigned dimensions, std::array<size_t, 3> offset,
                          std::array<size_t, 3> global) {

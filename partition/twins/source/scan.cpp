@@ -104,6 +104,9 @@ void scan_text(std::string_view original, std::span<const HeaderText> headers, S
                 return token(i + 2) == '"' + header.name + '"';
             });
         }
+        if (among("__DATE__ __TIME__ __TIMESTAMP__", word)) {
+            found.obstacle = "its source reads the time of its build, and a twin's would differ";
+        }
         if (word.starts_with("__has_include")) found.self_contained = false;
         if (among("ifdef ifndef defined", word) &&
             among(redefined_functions, token(i + (token(i + 1) == "(" ? 2 : 1)))) {
