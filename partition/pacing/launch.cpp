@@ -17,6 +17,9 @@ constexpr std::uint64_t huge_per_unit = 16384;
 // A unit needs about this many items to use all its lanes.
 constexpr std::uint64_t items_to_fill_unit = 128;
 
+// A pinned piece opens to every SM when no group has begun for about this long, and does not tell.
+constexpr std::chrono::seconds pinning_patience{3};
+
 std::uint64_t divided_up(std::uint64_t total, std::uint64_t by) {
     return (total + by - 1) / by;
 }
@@ -185,6 +188,10 @@ void Launch::timed(const Piece& piece, Duration took, const VendorEvent& event) 
     spent_ += took;
     if (form_ == Form::twin && sized_by_planner_) {
         kernel_->planner.learn(rows_in(piece.groups), took, allowance_);
+    }
+    if (form_ == Form::twin && took > pinning_patience && slice_.method() == config::Method::pin) {
+        slice_.governor().warn(
+            kernel_->name() + " ran for seconds at a stretch, and may have left its SMs meanwhile");
     }
     if (piece.last) kernel_->history.record(workload_, spent_);
     if (piece.alone) kernel_->needs_timing = false;
