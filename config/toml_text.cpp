@@ -90,7 +90,7 @@ std::size_t offset_of(std::string_view text, unsigned line, unsigned column) {
 }
 
 std::string toml_literal(std::string_view value) {
-    if (value.starts_with('[') || holds(value, ",")) {
+    if (value.find_first_of("[,\"'") != std::string_view::npos) {
         std::string bare(value);
         std::erase_if(bare, [](char letter) { return holds("[]\"'", {&letter, 1}); });
         std::vector<std::string> items;

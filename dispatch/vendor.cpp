@@ -104,7 +104,8 @@ std::vector<const Vendor*> load_vendor(const std::filesystem::path& library) {
         vendor.quirks = {.single_threaded = vendor.name == "Oclgrind",
                          .flush_skips_waiting = vendor.name == "Clover",
                          .finish_skips_flushed = vendor.name == "rusticl",
-                         .finish_locks_queue = vendor.name == "rusticl"};
+                         .finish_locks_queue = vendor.name == "rusticl",
+                         .failure_needs_event = vendor.name == "Portable Computing Language"};
         loaded.push_back(&vendor);
     }
     return loaded;

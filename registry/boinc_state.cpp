@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "os/text.hpp"
 #include "os/xml.hpp"
@@ -27,6 +28,7 @@ double least_bearable_slowdown(std::string_view project, const std::string& app)
         const double estimate = os::element_number(unit, "rsc_fpops_est");
         if (os::element_text(unit, "app_name") != app || estimate <= 0) continue;
         const double slowdown = os::element_number(unit, "rsc_fpops_bound") / estimate;
+        if (!std::isfinite(slowdown)) continue;
         if (slowdown > 0 && (least == 0 || slowdown < least)) least = slowdown;
     }
     return least;

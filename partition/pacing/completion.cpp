@@ -52,12 +52,18 @@ cl_event Completion::gate(cl_command_queue waiter, cl_int& error) {
     if (!gate_) {
         gate_ = {vendor_, vendor_.clCreateUserEvent(context_, &error)};
         if (!gate_) return nullptr;
-        if (ended()) vendor_.clSetUserEventStatus(gate_.get(), status_);
+        if (ended()) open_gate(vendor_, gate_.get(), status_);
     }
     if (!ended() && std::ranges::count(gated_queues_, waiter, &VendorQueue::get) == 0) {
         gated_queues_.push_back(VendorQueue::retained(vendor_, waiter));
     }
     return gate_.get();
+}
+
+void Completion::note_follower(const VendorEvent& command) {
+    if (!vendor_.quirks.failure_needs_event) return;
+    const std::lock_guard lock(mutex_);
+    if (!ended()) followers_.push_back(command);
 }
 
 cl_int Completion::profile(cl_profiling_info moment, size_t size, void* value,
@@ -95,13 +101,13 @@ void Completion::advance(cl_int status) {
             }
         }
     }
-    if (!ended() || !gate_) return;
+    if (!ended() || (!gate_ && followers_.empty())) return;
 
-    vendor_.clSetUserEventStatus(gate_.get(), status);
+    if (gate_) open_gate(vendor_, gate_.get(), status);
     // The program's own flush may have come too early: Clover's skips commands that still wait.
     for (const VendorQueue& queue : gated_queues_) vendor_.clFlush(queue.get());
     // Letting go of a queue can wait for its other commands, which the pacer must not.
-    callbacks::post([queues = std::move(gated_queues_)] {});
+    callbacks::post([queues = std::move(gated_queues_), events = std::move(followers_)] {});
 }
 
 }  // namespace clsplit::partition

@@ -35,6 +35,8 @@ public:
     // A vendor's user event that is set as the launch ends, for commands on `waiter` to wait on.
     // Null, with `error` set, when the vendor cannot make one.
     cl_event gate(cl_command_queue waiter, cl_int& error);
+    // A command to which the launch's failure would spread.
+    void note_follower(const VendorEvent& command);
 
     // As clGetEventProfilingInfo. A cut launch ends its pieces' summed time after its start.
     cl_int profile(cl_profiling_info moment, size_t size, void* value, size_t* size_out) const;
@@ -59,6 +61,7 @@ private:
     std::vector<std::pair<cl_int, Callback>> callbacks_;
     VendorEvent gate_;
     std::vector<VendorQueue> gated_queues_;
+    std::vector<VendorEvent> followers_;
 };
 
 }  // namespace clsplit::partition

@@ -37,6 +37,14 @@ inline cl_int mark_queue(const dispatch::Vendor& vendor, cl_command_queue queue,
     return status;
 }
 
+// Sets one of clsplit's own user events. No caller could be told of a refusal, and commands would
+// wait for ever, so a passing shortage in the driver gets further tries.
+inline void open_gate(const dispatch::Vendor& vendor, cl_event gate, cl_int status) {
+    for (int tries = 0; tries < 8; ++tries) {
+        if (vendor.clSetUserEventStatus(gate, status) == CL_SUCCESS) return;
+    }
+}
+
 // As clFinish, for a queue that the pacer may flush before and meanwhile.
 inline cl_int finish_queue(const dispatch::Vendor& vendor, cl_command_queue queue) {
     if (!vendor.quirks.finish_skips_flushed && !vendor.quirks.finish_locks_queue) {

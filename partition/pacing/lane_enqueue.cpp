@@ -161,9 +161,15 @@ cl_int Lane::gate_queue(const Command& command, Enqueued& result, bool& gated) {
         if (gates.back() == nullptr) return status;
     }
     const auto count = static_cast<cl_uint>(gates.size());
-    return dispatch::present(vendor_.clEnqueueMarkerWithWaitList)
-               ? vendor_.clEnqueueMarkerWithWaitList(primary_, count, gates.data(), nullptr)
-               : vendor_.clEnqueueWaitForEvents(primary_, count, gates.data());
+    if (!dispatch::present(vendor_.clEnqueueMarkerWithWaitList)) {
+        return vendor_.clEnqueueWaitForEvents(primary_, count, gates.data());
+    }
+    cl_event made = nullptr;
+    status = vendor_.clEnqueueMarkerWithWaitList(
+        primary_, count, gates.data(), vendor_.quirks.failure_needs_event ? &made : nullptr);
+    const VendorEvent marker(vendor_, made);
+    for (const auto& launch : before) launch->note_follower(marker);
+    return status;
 }
 
 // Turns a wait list into the vendor's events.
@@ -221,6 +227,7 @@ Enqueued Lane::pass(const Command& command) {
         return result;
     }
     result.event = {vendor_, event};
+    if (result.launch) result.launch->note_follower(result.event);
 
     if (turn) {
         const auto launch =

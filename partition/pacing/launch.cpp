@@ -202,7 +202,7 @@ void Launch::doubt() {
 }
 
 void Launch::end(cl_int status) {
-    if (parked() && !begun()) vendor_.clSetUserEventStatus(gate_.get(), status);
+    if (parked() && !begun()) open_gate(vendor_, gate_.get(), status);
     // A program that has waited may rebuild, which drivers refuse while any kernel is alive.
     kernel_.reset();
     objects_.reset();

@@ -1,6 +1,8 @@
 // An OpenCL driver that accepts the calls of costs.cpp and does nothing, so that whatever they take
-// through clsplit is clsplit's own. Its objects share nothing between threads, and are never freed.
+// through clsplit is clsplit's own. Its objects share nothing between threads. The stress tests run
+// over it too, so they are freed, events apart.
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <string_view>
 #include <tuple>
@@ -16,10 +18,7 @@ const Table* null_table();
 // A cache line each, so that threads do not meet in one.
 struct alignas(64) Object {
     const Table* table = null_table();
-};
-
-struct Queue : Object {
-    Object event;
+    std::atomic<int> references = 1;
 };
 
 template <class Handle>
@@ -79,9 +78,16 @@ cl_int answer(cl_uint name, Answer with) {
             return with.value<size_t>(256);
         case CL_DEVICE_MAX_WORK_ITEM_SIZES:
             return with.value(std::array<size_t, 3>{256, 256, 256});
+        case CL_DEVICE_LOCAL_MEM_SIZE:
         case CL_DEVICE_GLOBAL_MEM_SIZE:
         case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
             return with.value<cl_ulong>(1U << 30);
+        case CL_KERNEL_LOCAL_MEM_SIZE:
+            return with.value<cl_ulong>(0);
+        case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+            return with.value(std::array<size_t, 3>{});
+        case CL_PROGRAM_BUILD_STATUS:
+            return with.value<cl_build_status>(CL_BUILD_SUCCESS);
         case CL_KERNEL_FUNCTION_NAME:
             return with.text("store");
         case CL_KERNEL_NUM_ARGS:
@@ -114,22 +120,33 @@ void succeeds(cl_int(CL_API_CALL*& slot)(Args...)) {
     slot = [](Args...) { return CL_SUCCESS; };
 }
 
-template <class Made, class Handle, class... Args>
+template <class Handle, class... Args>
 void creates(Handle(CL_API_CALL*& slot)(Args...)) {
     slot = [](Args... args) {
         cl_int* const code = std::get<sizeof...(Args) - 1>(std::tuple(args...));
         if (code != nullptr) *code = CL_SUCCESS;
-        return reinterpret_cast<Handle>(new Made);
+        return reinterpret_cast<Handle>(new Object);
+    };
+}
+
+template <class Handle>
+void counts(cl_int(CL_API_CALL*& retain)(Handle), cl_int(CL_API_CALL*& release)(Handle)) {
+    retain = [](Handle handle) {
+        ++reinterpret_cast<Object*>(handle)->references;
+        return CL_SUCCESS;
+    };
+    release = [](Handle handle) {
+        auto* const object = reinterpret_cast<Object*>(handle);
+        if (--object->references == 0) delete object;
+        return CL_SUCCESS;
     };
 }
 
 template <class... Args>
 void enqueues(cl_int(CL_API_CALL*& slot)(cl_command_queue, Args...)) {
-    slot = [](cl_command_queue queue, Args... args) {
+    slot = [](cl_command_queue, Args... args) {
         cl_event* const event = std::get<sizeof...(Args) - 1>(std::tuple(args...));
-        if (event != nullptr) {
-            *event = reinterpret_cast<cl_event>(&reinterpret_cast<Queue*>(queue)->event);
-        }
+        if (event != nullptr) *event = sole<cl_event>();
         return CL_SUCCESS;
     };
 }
@@ -145,6 +162,9 @@ Table filled_table() {
     table.clGetKernelWorkGroupInfo = [](cl_kernel kernel, cl_device_id, auto... rest) {
         return get_info(kernel, rest...);
     };
+    table.clGetProgramBuildInfo = [](cl_program program, cl_device_id, auto... rest) {
+        return get_info(program, rest...);
+    };
     table.clGetDeviceIDs = [](cl_platform_id, cl_device_type type, cl_uint, auto... results) {
         const bool fits = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT)) != 0;
         return fits ? list_sole(results...) : CL_DEVICE_NOT_FOUND;
@@ -153,22 +173,26 @@ Table filled_table() {
         notify(event, status, data);
         return CL_SUCCESS;
     };
-    creates<Object>(table.clCreateContext);
-    creates<Queue>(table.clCreateCommandQueue);
-    creates<Object>(table.clCreateBuffer);
-    creates<Object>(table.clCreateProgramWithSource);
-    creates<Object>(table.clCreateKernel);
-    creates<Object>(table.clCreateUserEvent);
+    creates(table.clCreateContext);
+    creates(table.clCreateCommandQueue);
+    creates(table.clCreateBuffer);
+    creates(table.clCreateProgramWithSource);
+    creates(table.clCreateKernel);
+    table.clCreateUserEvent = [](cl_context, cl_int* code) {
+        if (code != nullptr) *code = CL_SUCCESS;
+        return sole<cl_event>();
+    };
+    counts(table.clRetainContext, table.clReleaseContext);
+    counts(table.clRetainCommandQueue, table.clReleaseCommandQueue);
+    counts(table.clRetainMemObject, table.clReleaseMemObject);
+    counts(table.clRetainProgram, table.clReleaseProgram);
+    counts(table.clRetainKernel, table.clReleaseKernel);
     enqueues(table.clEnqueueNDRangeKernel);
     enqueues(table.clEnqueueMarkerWithWaitList);
-    [](auto&... slots) {
-        (succeeds(slots), ...);
-    }(table.clBuildProgram, table.clSetKernelArg, table.clFlush, table.clFinish,
-      table.clWaitForEvents, table.clSetUserEventStatus, table.clSetMemObjectDestructorCallback,
-      table.clRetainDevice, table.clReleaseDevice, table.clRetainContext, table.clReleaseContext,
-      table.clRetainCommandQueue, table.clReleaseCommandQueue, table.clRetainMemObject,
-      table.clReleaseMemObject, table.clRetainProgram, table.clReleaseProgram, table.clRetainKernel,
-      table.clReleaseKernel, table.clRetainEvent, table.clReleaseEvent);
+    [](auto&... slots) { (succeeds(slots), ...); }(
+        table.clBuildProgram, table.clSetKernelArg, table.clFlush, table.clFinish,
+        table.clWaitForEvents, table.clSetUserEventStatus, table.clSetMemObjectDestructorCallback,
+        table.clRetainDevice, table.clReleaseDevice, table.clRetainEvent, table.clReleaseEvent);
     return table;
 }
 

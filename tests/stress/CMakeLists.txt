@@ -1,8 +1,24 @@
-if(WIN32)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
 endif()
 
 add_executable(mixture_tests mixtures_test.cpp mixture.cpp)
 set_target_properties(mixture_tests PROPERTIES UNITY_BUILD ON)
 target_link_libraries(mixture_tests PRIVATE test_differential)
-clsplit_suite_tests(mixtures mixture_tests pocl)
+clsplit_suite_tests(mixtures mixture_tests pocl rusticl clover extra)
+
+add_executable(stress_client client.cpp)
+target_link_libraries(stress_client PRIVATE test_support)
+
+add_library(failing_vendor MODULE failing_vendor.cpp)
+target_link_libraries(failing_vendor PRIVATE clsplit_dispatch)
+add_executable(failure_tests failures_test.cpp)
+target_link_libraries(failure_tests PRIVATE test_differential)
+add_dependencies(failure_tests failing_vendor stress_client)
+add_test(NAME stress.failures COMMAND failure_tests)
+set_tests_properties(stress.failures PROPERTIES SKIP_RETURN_CODE 77)
+
+add_executable(process_tests processes_test.cpp)
+target_link_libraries(process_tests PRIVATE test_main test_support)
+add_dependencies(process_tests bench_null_vendor stress_client)
+add_test(NAME stress.processes COMMAND process_tests)

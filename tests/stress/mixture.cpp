@@ -57,12 +57,9 @@ std::vector<Shape> measure_shapes() {
     const size_t words = buffer_words();
     const Rig rig(native_device());
     const Kernel kernel = rig.kernel(stir_source, "stir");
-    // Natively, Clover 22.3 misplaces the items of a launch with an offset.
-    const size_t offset = on("clover") ? 0 : 70;
     std::vector<Shape> shapes;
-    for (const Range& range :
-         {Range{{words}, {32}}, Range{{64, words / 64}, {8, 4}, {offset, 2 * offset}},
-          Range{{16, 8, words / 128}, {4, 2, 2}}}) {
+    for (const Range& range : {Range{{words}, {32}}, Range{{64, words / 64}, {8, 4}, {5, 70}},
+                               Range{{16, 8, words / 128}, {4, 2, 2}}}) {
         const Memory marks = rig.buffer(Words(words));
         set_arguments(kernel, marks, 0U, 0U, 0U);
         launch(rig.queue, kernel, range);
@@ -212,13 +209,14 @@ void Mixture::open_all_gates() {
 
 // Mostly short launches, which are batched. One in six takes some milliseconds.
 void Mixture::stir(TrackedBuffer& buffer) {
-    if (pick(8) == 0) kernel_ = stir_kernel(commons_.program);
     const auto by = static_cast<cl_uint>(random_());
     const Shape& shape = shapes()[pick(shapes().size())];
     const cl_uint many_rounds = on("nvidia") ? 200000 : 300;
     set_arguments(kernel_, buffer.memory, by, pick(6) == 0 ? many_rounds : 0U, 0U);
     follow_and_maybe_gate(buffer);
     used(buffer, launch(queue_, kernel_, shape.range, waits_));
+    // Natively, Clover 22.3 reads a kernel's arguments only when its launch starts.
+    if (pick(8) == 0 || on("clover")) kernel_ = stir_kernel(commons_.program);
     cl_uint* word = buffer.content.data();
     for (const cl_uint mark : shape.marks) {
         *word = *word * 31U + by + mark;

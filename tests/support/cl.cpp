@@ -64,11 +64,11 @@ cl_platform_id clsplit_platform() {
 }
 
 cl_device_id native_device() {
-    return devices(native_platform()).front();
+    return devices(native_platform()).at(0);
 }
 
 cl_device_id clsplit_device() {
-    return devices(clsplit_platform()).front();
+    return devices(clsplit_platform()).at(0);
 }
 
 int version_of(cl_device_id device) {

@@ -1,0 +1,14 @@
+<client_state>
+<project><master_url>https://example.org/science/</master_url></project>
+<app_version>
+    <app_name>search</app_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <plan_class>opencl_nvidia</plan_class>
+    <coproc><type>NVIDIA</type></coproc>
+</app_version>
+<workunit>
+    <app_name>search</app_name>
+    <rsc_fpops_est>1e13</rsc_fpops_est>
+    <rsc_fpops_bound>2e14</rsc_fpops_bound>
+</workunit>
+</client_state>

@@ -1,0 +1,177 @@
+// A program for tests of whole processes. It exits 1 on an OpenCL error and 2 on a wrong result.
+//   stress_client work SECONDS     computes for that long, and checks its result
+//   stress_client alarms HERTZ     the same for a second, under SIGALRM without SA_RESTART
+//   stress_client fork             the same, forking children that exit while it has work in flight
+// These check no result, and so suit a vendor that does nothing:
+//   stress_client fork-early       forks once it has listed the devices, and both then launch
+//   stress_client exit-thread      one thread exits with 42 while others launch
+//   stress_client exit-signal      a signal's handler does
+//   stress_client launches COUNT   prints the growth of its heap and its resident memory, in bytes
+//   stress_client cycles COUNT     the same, for making and releasing an object of every kind
+#include <malloc.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <fstream>
+#include <functional>
+#include <iostream>
+#include <thread>
+
+#include "tests/support/cl.hpp"
+
+namespace {
+
+using namespace clsplit::test;
+using namespace std::chrono_literals;
+
+constexpr size_t items = 256;
+constexpr int wrong = 2;
+
+struct Job {
+    void step(const std::vector<cl_event>& after = {}) {
+        set_arguments(kernel, data, ++steps);
+        last = launch(rig.queue, kernel, {{items}, {16}}, after);
+        expected = expected * 31U + steps;
+    }
+
+    bool is_right() const { return rig.read<cl_uint>(data) == std::vector(items, expected); }
+
+    Rig rig{clsplit_device()};
+    Memory data = rig.buffer(std::vector<cl_uint>(items));
+    Kernel kernel = rig.kernel(
+        "kernel void fold(global uint* data, uint by) {"
+        "    data[get_global_id(0)] = data[get_global_id(0)] * 31u + by; }",
+        "fold");
+    Event last;
+    cl_uint steps = 0;
+    cl_uint expected = 0;
+};
+
+// Prints a dot for each round, and calls `meanwhile` with its launches in flight.
+int work(std::chrono::seconds span, const std::function<bool()>& meanwhile) {
+    Job job;
+    job.step();
+    if (!job.is_right()) return wrong;
+    for (const auto end = std::chrono::steady_clock::now() + span;
+         std::chrono::steady_clock::now() < end;) {
+        for (int i = 0; i < 50; ++i) job.step();
+        if (!meanwhile() || !job.is_right()) return wrong;
+        std::cout << '.' << std::flush;
+    }
+    return 0;
+}
+
+bool exited_with(int expected, pid_t child) {
+    int status = 0;
+    return waitpid(child, &status, 0) == child && WIFEXITED(status) &&
+           WEXITSTATUS(status) == expected;
+}
+
+bool fork_and_exit() {
+    const pid_t child = fork();
+    if (child == 0) std::exit(7);
+    return exited_with(7, child);
+}
+
+void on_alarm(std::chrono::microseconds period, void (*handler)(int)) {
+    struct sigaction action {};
+    action.sa_handler = handler;
+    sigaction(SIGALRM, &action, nullptr);
+    const itimerval timer{{0, period.count()}, {0, period.count()}};
+    setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+int work_under_alarms(long hertz) {
+    static std::atomic<int> alarms;
+    on_alarm(std::chrono::microseconds(1s) / hertz, [](int) { ++alarms; });
+    const int status = work(1s, [] { return true; });
+    return alarms > 0 ? status : wrong;
+}
+
+void launch_many(Job& job, long count) {
+    for (long i = 1; i <= count; ++i) {
+        job.step();
+        if (i % 20000 == 0) must(clWaitForEvents(1, job.last.list()));
+    }
+    must(clFinish(job.rig.queue));
+}
+
+int fork_early() {
+    clsplit_device();
+    const pid_t child = fork();
+    Job job;
+    launch_many(job, 1000);
+    return child == 0 || exited_with(0, child) ? 0 : wrong;
+}
+
+[[noreturn]] void launch_until_exit(const std::function<void()>& arrange_exit) {
+    Job job;
+    job.step();
+    arrange_exit();
+    while (true) launch_many(job, 100);
+}
+
+void exit_from_thread() {
+    std::thread([] { launch_until_exit([] {}); }).detach();
+    std::thread([] {
+        std::this_thread::sleep_for(20ms);
+        std::exit(42);
+    }).detach();
+}
+
+void exit_from_signal() {
+    on_alarm(20ms, [](int) { std::exit(42); });
+}
+
+void cycle(long count) {
+    for (long i = 0; i < count; ++i) {
+        Job job;
+        const Event gate = job.rig.user_event();
+        job.step({gate});
+        const auto nothing = [](cl_event, cl_int, void*) {};
+        must(clSetEventCallback(job.last, CL_COMPLETE, nothing, nullptr));
+        must(clEnqueueMarkerWithWaitList(job.rig.queue, 0, nullptr, nullptr));
+        must(clSetUserEventStatus(gate, CL_COMPLETE));
+        if (i % 2 == 0) must(clFinish(job.rig.queue));
+    }
+}
+
+std::pair<long, long> heap_and_resident_bytes() {
+    std::this_thread::sleep_for(200ms);  // for other threads to let go of things
+    long pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    const auto heap = mallinfo2();
+    return {static_cast<long>(heap.uordblks + heap.hblkhd), pages * sysconf(_SC_PAGESIZE)};
+}
+
+int print_growth(long count, const std::function<void(long)>& repeat) {
+    repeat(count / 10);
+    const auto [heap, resident] = heap_and_resident_bytes();
+    repeat(count);
+    const auto [later_heap, later_resident] = heap_and_resident_bytes();
+    std::cout << later_heap - heap << ' ' << later_resident - resident << '\n';
+    return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+    const std::string task = argc > 1 ? argv[1] : "";
+    const long number = argc > 2 ? std::stol(argv[2]) : 0;
+    if (task == "work") return work(std::chrono::seconds(number), [] { return true; });
+    if (task == "alarms") return work_under_alarms(number);
+    if (task == "fork") return work(1s, fork_and_exit);
+    if (task == "fork-early") return fork_early();
+    if (task == "exit-thread") launch_until_exit(exit_from_thread);
+    if (task == "exit-signal") launch_until_exit(exit_from_signal);
+    if (task == "cycles") return print_growth(number, cycle);
+    if (task != "launches") throw std::invalid_argument("no such task");
+    Job job;
+    return print_growth(number, [&](long count) { launch_many(job, count); });
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
