@@ -22,6 +22,13 @@ bool holds(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
+std::string on_one_line(std::string_view text) {
+    std::string line(text);
+    std::ranges::replace_if(
+        line, [](unsigned char letter) { return letter < ' '; }, ' ');
+    return line;
+}
+
 std::string advice_for(std::string_view line, std::string_view complaint) {
     if (holds(complaint, "utf-8")) return "save the file as UTF-8";
     if (holds(complaint, "redefine"))
@@ -74,7 +81,7 @@ Error syntax_error(std::string_view text, std::string_view complaint, const Posi
     const std::string advice = advice_for(os::trimmed(line), complaint);
     if (complaint.starts_with("Error while parsing"))
         complaint.remove_prefix(complaint.find(": ") + 2);
-    return {"not valid TOML: " + std::string(complaint), advice, position};
+    return {"not valid TOML: " + on_one_line(complaint), advice, position};
 }
 
 std::size_t offset_of(std::string_view text, unsigned line, unsigned column) {
@@ -102,7 +109,7 @@ std::string toml_literal(std::string_view value) {
     const bool whole_number =
         value.find_first_not_of("0123456789") == std::string_view::npos && !value.starts_with('0');
     if (whole_number || value == "true" || value == "false") return std::string(value);
-    return '"' + std::string(value) + '"';
+    return '"' + on_one_line(value) + '"';
 }
 
 std::string with_top_level_line(std::string_view text, const std::string& line, unsigned after) {

@@ -230,6 +230,9 @@ Enqueued Lane::pass(const Command& command) {
     if (result.launch) result.launch->note_follower(result.event);
 
     if (turn) {
+        // Rusticl 22.3 shows a command's end only with that of all that were flushed with it, and
+        // the next may wait for this one's.
+        vendor_.clFlush(primary_);
         const auto launch =
             std::make_shared<Launch>(slice_, *command.parked_groups, turn, result.event);
         launch->overtaken = true;
