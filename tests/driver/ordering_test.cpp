@@ -134,6 +134,7 @@ TEST_CASE("a failed user event fails the launches that wait on it", "[api]") {
 
 TEST_CASE("an out-of-order queue follows events and nothing else", "[api]") {
     if (lacks_out_of_order_queues()) return;
+    if (skipped_on({"nvidia"}, "natively a waiting command holds up those after it")) return;
     as_native([](Side& side) {
         const Queue queue = side.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
         const Memory data = side.buffer(ramp());
