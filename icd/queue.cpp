@@ -141,6 +141,10 @@ cl_int set_queue_property(cl_command_queue handle, cl_command_queue_properties f
     return CL_SUCCESS;
 }
 
+cl_int flush_queue(cl_command_queue handle) {
+    return object(handle).lane->flush();
+}
+
 cl_int finish(cl_command_queue handle) {
     const Queue& queue = object(handle);
     const cl_int status = queue.lane->finish();
@@ -161,7 +165,7 @@ void add_queue_calls(Table& table) {
     table.clGetCommandQueueInfo = entry<get_queue_info>;
     table.clSetCommandQueueProperty = entry<set_queue_property>;
     table.clSetDefaultDeviceCommandQueue = forward<&Table::clSetDefaultDeviceCommandQueue>;
-    table.clFlush = forward<&Table::clFlush>;
+    table.clFlush = entry<flush_queue>;
     table.clFinish = entry<finish>;
 }
 

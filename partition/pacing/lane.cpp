@@ -71,7 +71,8 @@ std::shared_ptr<Launch> Lane::ready_launch() {
         const Readiness state = readiness(*launch);
         if (state == Readiness::ready) {
             waiting_ = false;
-            return launch;
+            const bool rests = launch->begun() && !launch->overtaken && rest_.resting(Clock::now());
+            return rests ? nullptr : launch;
         }
         if (state == Readiness::waiting) {
             if (in_order_) break;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "partition/pacing/launch.hpp"
+#include "partition/pacing/queue_rest.hpp"
 
 namespace clsplit::partition {
 
@@ -74,6 +75,8 @@ public:
                   const Arguments& arguments, std::span<const Awaited> waits, bool profiled,
                   bool needs_verdict);
     Enqueued pass(const Command& command);
+    // As clFlush.
+    cl_int flush();
     // As clFinish.
     cl_int finish();
     cl_int retain();
@@ -141,6 +144,7 @@ private:
     std::mutex order_;
     // The last vendor command that new launches come after: in order, any; else, a barrier.
     Dependency fence_;
+    std::atomic<bool> unflushed_{false};
 
     // The pacer can hold its lock for most of a burst while it submits. Behind a backlog a launch
     // is
@@ -159,6 +163,7 @@ private:
     bool profiling_works_ = true;
     Time waiting_since_;
     unsigned gates_ = 0;
+    QueueRest rest_;
     unsigned releases_due_ = 0;
 };
 

@@ -148,7 +148,10 @@ cl_int Lane::gate_queue(const Command& command, Enqueued& result, bool& gated) {
         for (auto each = held_.rbegin(); each != held_.rend() && !(*each)->overtaken; ++each) {
             (*each)->overtaken = true;
         }
-        if (!before.empty() || command.parked_groups) ++gates_;
+        if (!before.empty() || command.parked_groups) {
+            ++gates_;
+            if (slice_.real().nvidia_driver) rest_.gated(Clock::now());
+        }
         if (!command.brief || !command.waits.empty() || !before.empty()) pacer_.close_burst(*this);
     }
     if (before.empty()) return CL_SUCCESS;
@@ -228,6 +231,7 @@ Enqueued Lane::pass(const Command& command) {
     }
     result.event = {vendor_, event};
     if (result.launch) result.launch->note_follower(result.event);
+    unflushed_ = true;
 
     if (turn) {
         // Rusticl 22.3 shows a command's end only with that of all that were flushed with it, and
@@ -268,6 +272,14 @@ void Lane::drain() {
         while (!open.empty() && open.back()->ended()) open.pop_back();
         return open.empty() || stuck();
     });
+}
+
+// The pacer flushes what it submits. A flush that meets one of its enqueues sets a thread in
+// NVIDIA's driver (580) spinning.
+cl_int Lane::flush() {
+    const bool needless =
+        slice_.real().nvidia_driver && busy_ && !bypassed_ && !unflushed_.exchange(false);
+    return needless ? CL_SUCCESS : vendor_.clFlush(primary_);
 }
 
 cl_int Lane::finish() {

@@ -110,10 +110,8 @@ void Launch::run_whole_because(const std::string& reason) {
     slice_.governor().note_whole_launch(kernel_->name(), reason);
 }
 
-Piece Launch::next_piece(bool undisturbed) {
-    const Governor& governor = slice_.governor();
-    allowance_ = {governor.burst(),
-                  undisturbed && slice_.real().nvidia_driver && governor.burst_is_default()};
+Piece Launch::next_piece(const Allowance& allowance) {
+    allowance_ = allowance;
     if (form_ == Form::undecided) choose_form();
     Piece piece = whole();
     if (form_ == Form::original) return piece;

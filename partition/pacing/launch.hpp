@@ -42,8 +42,8 @@ public:
     std::optional<Duration> expected() const;
 
     // What to submit next. The first call decides between the original and its twin, and may build
-    // the twin. `undisturbed` is the cadence's.
-    Piece next_piece(bool undisturbed);
+    // the twin.
+    Piece next_piece(const Allowance& allowance);
     // `piece` changes if the twin is refused and the original runs instead. `event` may be null.
     cl_int submit(cl_command_queue queue, Piece& piece, VendorEvent* event);
 

@@ -89,7 +89,9 @@ void PiecePlanner::shrink(std::uint64_t rows, Allowance allowance) {
 void PiecePlanner::grow(std::uint64_t rows, Duration took, Allowance allowance) {
     fitted_ = rows;
     rows_ = std::clamp(rows_within(limit(allowance), per_row_), rows, rows * fastest_growth);
-    if (took <= scaled(floor_, on_floor)) rows_ = std::max(rows_, 2 * rows);
+    const bool room_to_double =
+        allowance.floor_is_overhead && 2 * took - floor_ <= limit(allowance);
+    if (room_to_double || took <= scaled(floor_, on_floor)) rows_ = std::max(rows_, 2 * rows);
     if (too_many_ > rows && rows_ >= too_many_) rows_ = (rows + too_many_) / 2;
 }
 
@@ -97,7 +99,11 @@ Duration PiecePlanner::limit(Allowance allowance) const {
     const bool stretches = allowance.may_stretch && row_underfills_ && 3 * floor_ > allowance.burst;
     const Duration stretched =
         stretches ? std::min(6 * allowance.burst, 8 * floor_) : Duration::zero();
-    return std::max({allowance.burst, stretched, scaled(floor_, above_floor)});
+    const Duration worthwhile =
+        allowance.floor_is_overhead
+            ? floor_ + std::min<Duration>(3 * floor_, std::chrono::milliseconds(4))
+            : Duration::zero();
+    return std::max({allowance.burst, stretched, worthwhile, scaled(floor_, above_floor)});
 }
 
 }  // namespace clsplit::partition

@@ -14,6 +14,9 @@ struct Allowance {
     // work-groups each take over a third of the burst, and leave the device part empty at the end
     // of every piece, may then have pieces of up to six bursts.
     bool may_stretch = false;
+    // Pieces are timed from the host, so the floor is mostly the cost of a submission. A piece must
+    // be several times that to get any work done.
+    bool floor_is_overhead = false;
 };
 
 // Sizes the pieces of one kernel's long launches from how long earlier pieces took. Sizes are in

@@ -126,7 +126,7 @@ bool Schedule::start_burst(Time now, Time& wake) {
             (queue != bursts_.back().queue() || !(launch->begun() || launch->expected()))) {
             return false;
         }
-        const Piece piece = launch->next_piece(cadence_.undisturbed(now));
+        const Piece piece = launch->next_piece(allowance(*lane, now));
         now = Clock::now();
         if (handing_over) end_turn(bursts_.back(), bursts_.back().forecast(), now);
         if (!take_turn(lane->slice(), piece, now, wake)) continue;
@@ -166,6 +166,14 @@ bool Schedule::take_turn(Slice& slice, const Piece& piece, Time now, Time& wake)
     return true;
 }
 
+Allowance Schedule::allowance(const Lane& lane, Time now) const {
+    const Governor& governor = lane.slice().governor();
+    return {.burst = governor.burst(),
+            .may_stretch = lane.slice().real().nvidia_driver && governor.burst_is_default() &&
+                           cadence_.undisturbed(now),
+            .floor_is_overhead = !lane.profiling_works()};
+}
+
 void Schedule::fill(Burst& burst) {
     Lane& lane = burst.lane();
     while (burst.open() && may_call_vendor()) {
@@ -173,7 +181,7 @@ void Schedule::fill(Burst& burst) {
         if (!launch) return;
         if (!launch->expected() || lane.queue_for(*launch) != burst.queue()) return burst.close();
         const Time now = Clock::now();
-        const Piece piece = launch->next_piece(cadence_.undisturbed(now));
+        const Piece piece = launch->next_piece(allowance(lane, now));
         if (!burst.has_room(piece, now)) return burst.close();
         burst.add(launch, piece);
     }

@@ -43,6 +43,7 @@ private:
     bool may_start(const Lane& lane, Time now) const;
     bool start_burst(Time now, Time& wake);
     bool take_turn(Slice& slice, const Piece& piece, Time now, Time& wake);
+    Allowance allowance(const Lane& lane, Time now) const;
     void fill(Burst& burst);
     Time first_look(const Burst& burst, Time now) const;
     void tidy();

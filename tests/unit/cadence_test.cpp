@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "partition/pacing/queue_rest.hpp"
 #include "tests/support/catch.hpp"
 
 namespace cadence_test {
@@ -78,6 +79,21 @@ TEST_CASE("a delayed burst stops early hand-overs for a while") {
     cadence.ended(start, 5ms);
     CHECK_FALSE(cadence.undisturbed(start + 100ms));
     CHECK(cadence.undisturbed(start + 2s));
+}
+
+TEST_CASE("a queue rests once after its gates have stopped, and less readily the next time") {
+    partition::QueueRest rest;
+    CHECK_FALSE(rest.resting(start));
+    for (Time now = start; now <= start + 5s; now += 100ms) {
+        CHECK_FALSE(rest.resting(now));
+        rest.gated(now);
+    }
+    CHECK(rest.resting(start + 6s));
+    CHECK(rest.resting(start + 6100ms));
+    CHECK_FALSE(rest.resting(start + 6200ms));
+    rest.gated(start + 7s);
+    CHECK_FALSE(rest.resting(start + 9s));
+    CHECK(rest.resting(start + 12s));
 }
 
 }  // namespace cadence_test

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <random>
 #include <vector>
 
 #include "partition/pacing/cost_history.hpp"
@@ -103,6 +104,17 @@ TEST_CASE("a piece stretches past the burst only to fill a device that nobody el
     SECTION("short work-groups") {
         CHECK(run(planner, 9000, device_with(90us, 8), std::nullopt, alone).longer_than(580us) < 3);
     }
+}
+
+TEST_CASE("a submission that costs more than the burst does not take all the time") {
+    std::mt19937 random(1);
+    const Device noisy = [&](std::uint64_t rows) {
+        return 800us + 1us * (random() % 600) + 3us * static_cast<Duration::rep>(rows);
+    };
+    PiecePlanner planner;
+    const Pieces pieces = run(planner, 300000, noisy, std::nullopt, {500us, false, true});
+    CHECK(ratio(300000 * 3us, pieces.total()) > 0.55);
+    CHECK(pieces.longer_than(6ms) < 5);
 }
 
 TEST_CASE("a floor that has dropped is noticed") {
