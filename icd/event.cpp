@@ -102,6 +102,12 @@ cl_int get_held_event_info(const Event& event, cl_event_info name, const Answer&
     }
 }
 
+// The vendor may end a command before the pacer has seen the end of the launch that it follows. A
+// program that took the one as a sign of the other would find the launch running, with no profile.
+bool ends_too_early(const Event& event, cl_int status) {
+    return status == CL_COMPLETE && event.launch && !event.launch->ended();
+}
+
 cl_int get_event_info(cl_event handle, cl_event_info name, size_t room, void* value, size_t* size) {
     const Event& event = object(handle);
     const Answer answer{room, value, size};
@@ -114,6 +120,10 @@ cl_int get_event_info(cl_event handle, cl_event_info name, size_t room, void* va
             return answer.replace(status, event.queue.handle());
         case CL_EVENT_CONTEXT:
             return answer.replace(status, event.context().handle());
+        case CL_EVENT_COMMAND_EXECUTION_STATUS:
+            return answer.amend<cl_int>(status, [&](cl_int real) {
+                return ends_too_early(event, real) ? CL_RUNNING : real;
+            });
         case CL_EVENT_REFERENCE_COUNT:  // the lane has references of its own
             return event.paced ? answer.replace(status, cl_uint{event.holders}) : status;
         default:
@@ -144,7 +154,11 @@ struct EventNotice {
         // The vendor may be holding a lock that the pacer needs.
         const auto run =
             notice->event->paced ? partition::callbacks::post : partition::callbacks::deliver;
-        run([notice = std::move(notice), status] { (*notice)(status); });
+        run([notice = std::move(notice), status] {
+            if (!ends_too_early(*notice->event, status)) return (*notice)(status);
+            notice->event->launch->notify_at(CL_COMPLETE,
+                                             [notice](cl_int) { (*notice)(CL_COMPLETE); });
+        });
     }
 };
 

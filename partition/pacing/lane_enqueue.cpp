@@ -178,28 +178,32 @@ cl_int Lane::gate_queue(const Command& command, Enqueued& result, bool& gated) {
 // Turns a wait list into the vendor's events.
 cl_int Lane::translate(const Command& command, std::vector<cl_event>& events, Enqueued& result,
                        bool& gated) {
+    cl_int status = CL_SUCCESS;
+    const auto wait_for = [&](Completion& launch) {
+        if (status == CL_SUCCESS) events.push_back(launch.gate(primary_, status));
+    };
+    const auto own = result.launch;
+    const bool gated_on_own = gated;
     for (const Awaited& each : command.waits) {
+        if (!each.launch) events.push_back(each.event);
         const auto& launch = each.launch ? each.launch : each.behind;
-        if (launch && !launch->ended() && !(in_order_ && launch->is_on(this))) {
+        if (!launch) continue;
+        const cl_int state = launch->status();
+        if (state > CL_COMPLETE && !(in_order_ && launch->is_on(this))) {
+            wait_for(*launch);
             gated = true;
             result.launch = launch;
             const Pacer::Lock lock(pacer_);
             awaited_elsewhere_ = launch;
+        } else if (each.launch) {
+            // Out of order, an emptied list would make a marker wait for everything.
+            const bool needed = !in_order_ && command.marks;
+            if (needed || state < 0 || launch->context() != context_) wait_for(*launch);
         }
-        if (!each.launch) {
-            events.push_back(each.event);
-            continue;
-        }
-        const cl_int state = launch->status();
-        const bool covered =
-            state == CL_COMPLETE || (state > 0 && in_order_ && launch->is_on(this));
-        // Out of order, an emptied list would make a marker wait for everything.
-        if (covered && launch->context() == context_ && (in_order_ || !command.marks)) continue;
-        cl_int status = CL_SUCCESS;
-        events.push_back(launch->gate(primary_, status));
-        if (events.back() == nullptr) return status;
     }
-    return CL_SUCCESS;
+    // A command's event is held back for one launch only; for any other its end needs a gate.
+    if (own && own != result.launch && !gated_on_own && !own->ended()) wait_for(*own);
+    return status;
 }
 
 Enqueued Lane::pass(const Command& command) {
@@ -212,9 +216,13 @@ Enqueued Lane::pass(const Command& command) {
     std::vector<cl_event> waits;
     result.status = catch_up_with_bypass();
     if (result.status == CL_SUCCESS) result.status = gate_queue(command, result, gated);
+    const auto own = result.launch;
     if (result.status == CL_SUCCESS) result.status = translate(command, waits, result, gated);
     VendorEvent turn;
     if (result.status == CL_SUCCESS && command.parked_groups && pacer_.has_thread()) {
+        // Rusticl 22.3 shows a command's end only with that of all that were flushed with it, so a
+        // parked launch is flushed apart from the commands before and after.
+        vendor_.clFlush(primary_);
         turn = {vendor_, vendor_.clCreateUserEvent(context_, &result.status)};
         waits.push_back(turn.get());
     }
@@ -230,12 +238,15 @@ Enqueued Lane::pass(const Command& command) {
         return result;
     }
     result.event = {vendor_, event};
-    if (result.launch) result.launch->note_follower(result.event);
+    if (own) own->note_follower(result.event);
+    for (const Awaited& each : command.waits) {
+        if (const auto& launch = each.launch ? each.launch : each.behind) {
+            launch->note_follower(result.event);
+        }
+    }
     unflushed_ = true;
 
     if (turn) {
-        // Rusticl 22.3 shows a command's end only with that of all that were flushed with it, and
-        // the next may wait for this one's.
         vendor_.clFlush(primary_);
         const auto launch =
             std::make_shared<Launch>(slice_, *command.parked_groups, turn, result.event);
@@ -256,10 +267,8 @@ Enqueued Lane::pass(const Command& command) {
     if (gated && result.launch) result.launch->watch();
 
     if (!command.blocking) return result;
-    if (!block) {
-        if (result.launch) result.launch->wait();
-        result.status = vendor_.clWaitForEvents(1, &event);
-    }
+    if (result.launch) result.launch->wait();
+    if (!block) result.status = vendor_.clWaitForEvents(1, &event);
     if (const cl_int failure = take_failure(); failure != CL_SUCCESS) result.status = failure;
     return result;
 }

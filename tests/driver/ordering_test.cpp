@@ -233,4 +233,19 @@ TEST_CASE("threads feed their own queues at once", "[api]") {
     });
 }
 
+TEST_CASE("once a command is seen to have ended, so has the launch before it", "[api]") {
+    if (skipped_on({"rusticl", "clover"}, "natively an event's status lags")) return;
+    as_native([](Side& side) {
+        const Memory data = side.buffer(ramp());
+        for (cl_uint round = 0; round < 100; ++round) {
+            const Event launched = side.fold(side.queue, data, round);
+            Event marker;
+            must(clEnqueueMarker(side.queue, marker.out()));
+            must(clFlush(side.queue));
+            while (status_of(marker) > CL_COMPLETE) std::this_thread::yield();
+            REQUIRE(status_of(launched) == CL_COMPLETE);
+        }
+    });
+}
+
 }  // namespace clsplit::test
