@@ -50,6 +50,7 @@ TEST_CASE("ids are right at the edges of what a piece can carry") {
     check({{2, 2, 4}, {1, 1, 1}, {1023, 1023, 1023}}, true);
     check({{2, 2, 4}, {1, 1, 1}, {0, 0, 1024}}, false);
     check({{1, 1025, 2}, {1, 1, 1}}, true);
+    check({{1025, 2}, {1, 1}}, true);
     if (on_driver("Oclgrind")) return report_skip("long grids take a simulator too long");
     check({{70'001, 2}, {1, 1}}, true);
     check({{2, 70'001}, {2, 1}}, true);

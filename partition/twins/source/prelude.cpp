@@ -7,9 +7,11 @@ namespace clsplit::partition::source {
 namespace {
 
 // The three offsets hold 32 bits each.
-//   x: the first group's number (28 bits), the dimensions (2), and whether the rest is packed (1)
+//   x: the first group's number (28 bits), whether the rest is packed (1), and the dimensions (2)
 //   packed:     y holds the group counts and z the offsets, in 32, 16 or 10 bits each
 //   not packed: there are no offsets; y is the count along x, z those along y (20) and z (12)
+// The dimensions come last because LLVM narrows them to a 2-bit integer, and Oclgrind 21.10 keeps
+// whatever bits lay above.
 // Every name here has the prefix, because the build's options may define any other as a macro.
 constexpr std::string_view prelude = R"(
 #if defined(__OPENCL_C_VERSION__) && __OPENCL_C_VERSION__ >= 120 || defined(__OPENCL_CPP_VERSION__)
@@ -19,7 +21,7 @@ constexpr std::string_view prelude = R"(
 #endif
 #define CLSPLIT_WORD(clsplit_d) ((unsigned)get_global_offset(clsplit_d))
 
-CLSPLIT_FUNCTION unsigned clsplit_get_work_dim(void) { return CLSPLIT_WORD(0) >> 28 & 3; }
+CLSPLIT_FUNCTION unsigned clsplit_get_work_dim(void) { return CLSPLIT_WORD(0) >> 29 & 3; }
 
 CLSPLIT_FUNCTION unsigned clsplit_field(unsigned clsplit_word, unsigned clsplit_d) {
     unsigned clsplit_n = clsplit_get_work_dim();
@@ -29,14 +31,14 @@ CLSPLIT_FUNCTION unsigned clsplit_field(unsigned clsplit_word, unsigned clsplit_
 
 CLSPLIT_FUNCTION size_t clsplit_get_num_groups(unsigned clsplit_d) {
     if (clsplit_d >= clsplit_get_work_dim()) return clsplit_d < 3 ? 1 : get_num_groups(clsplit_d);
-    if (CLSPLIT_WORD(0) >> 30) return clsplit_field(CLSPLIT_WORD(1), clsplit_d);
+    if (CLSPLIT_WORD(0) & 1u << 28) return clsplit_field(CLSPLIT_WORD(1), clsplit_d);
     return clsplit_d == 0 ? CLSPLIT_WORD(1)
          : clsplit_d == 1 ? CLSPLIT_WORD(2) & 0xfffff : CLSPLIT_WORD(2) >> 20;
 }
 
 CLSPLIT_FUNCTION size_t clsplit_get_global_offset(unsigned clsplit_d) {
     if (clsplit_d >= 3) return get_global_offset(clsplit_d);
-    if (clsplit_d >= clsplit_get_work_dim() || !(CLSPLIT_WORD(0) >> 30)) return 0;
+    if (clsplit_d >= clsplit_get_work_dim() || !(CLSPLIT_WORD(0) & 1u << 28)) return 0;
     return clsplit_field(CLSPLIT_WORD(2), clsplit_d);
 }
 
@@ -162,7 +164,7 @@ std::optional<std::array<std::size_t, 3>> encode(const Geometry& geometry, std::
         y = counts[0];
         z = counts[1] | counts[2] << 20;
     }
-    const std::uint64_t x = first | dimensions << 28 | (packed ? 1U << 30 : 0);
+    const std::uint64_t x = first | (packed ? 1U << 28 : 0) | dimensions << 29;
     return std::array{static_cast<std::size_t>(x), static_cast<std::size_t>(y),
                       static_cast<std::size_t>(z)};
 }
