@@ -59,10 +59,9 @@ public:
     // On PoCL, whose twins would be wrong, these both ask that the kernel ran whole.
     void check_cut(const std::string& kernel) const;
     void check_whole(const std::string& kernel, const std::string& reason) const;
-
-private:
     std::string news() const;
 
+private:
     size_t start_;
 };
 
