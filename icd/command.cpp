@@ -22,6 +22,7 @@ cl_int give_event(Queue& queue, partition::Enqueued enqueued, cl_event* out) {
     auto* event = new Event(queue, enqueued.event.release());
     event->launch = std::move(enqueued.launch);
     event->paced = true;
+    if (event->held()) queue.gave_held_event.store(true, std::memory_order_relaxed);
     *out = event->handle();
     return CL_SUCCESS;
 }

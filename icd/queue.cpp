@@ -91,6 +91,10 @@ cl_int retain_queue(cl_command_queue handle) {
 
 cl_int release_queue(cl_command_queue handle) {
     Queue& queue = object(handle);
+    if (queue.gave_held_event && queue.lane->has_one_reference()) {
+        queue.kept = partition::VendorQueue::retained(queue.vendor, queue.real);
+        queue.vendor.clFlush(queue.real);
+    }
     check(queue.lane->release());
     let_go(queue);
     return CL_SUCCESS;

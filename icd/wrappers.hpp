@@ -66,6 +66,9 @@ struct Queue : Object<cl_command_queue, Kind::queue> {
     std::shared_ptr<partition::Lane> lane;
     std::vector<cl_queue_properties> properties;  // as the program gave them
     bool profiled = false;                        // the vendor's queue always is
+    // A vendor's event keeps its queue usable after the last release. This does for held launches'.
+    std::atomic<bool> gave_held_event{false};
+    partition::VendorQueue kept;
 };
 
 struct Memory : ArenaObject<cl_mem, Kind::memory> {

@@ -80,6 +80,7 @@ public:
     // As clFinish.
     cl_int finish();
     cl_int retain();
+    bool has_one_reference() const { return references_ == 1; }
     // As clReleaseCommandQueue, which is put off while the queue has launches to run.
     cl_int release();
     // Waits for the launches, unless they are waiting on the program.

@@ -169,6 +169,30 @@ TEST_CASE("a parent that the program released is still found through its child",
     });
 }
 
+TEST_CASE("a queue that the program released is still found through a launch's event", "[api]") {
+    if (skipped_on({"intel", "nvidia", "oclgrind"}, "natively the released handle may be invalid"))
+        return;
+    as_native([](Side& side) {
+        const Memory data = side.buffer(ramp());
+        Queue queue = side.new_queue();
+        const Event launched = side.fold(queue, data, 1);
+        must(clFinish(queue));
+        queue.reset();
+        // It would take the place of a queue that was freed too early.
+        const Queue reused = side.new_queue();
+        auto found = info<cl_command_queue>(clGetEventInfo, launched.get(), CL_EVENT_COMMAND_QUEUE);
+        const Event gate = side.user_event();
+        cl_uint word = 0;
+        must(clEnqueueReadBuffer(reused, side.sink, CL_FALSE, 0, sizeof word, &word, 1, gate.list(),
+                                 nullptr));
+        side.fold(found, data, 2);
+        must(clFinish(found));
+        must(clSetUserEventStatus(gate, CL_COMPLETE));
+        must(clFinish(reused));
+        CHECK(side.read<cl_uint>(data) == folded({1, 2}));
+    });
+}
+
 TEST_CASE("reference counts and queue properties are the program's own", "[api]") {
     as_native([](Side& side) {
         const Memory buffer = side.buffer(ramp());
