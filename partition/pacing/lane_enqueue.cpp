@@ -193,11 +193,10 @@ cl_int Lane::translate(const Command& command, std::vector<cl_event>& events, En
             wait_for(*launch);
             gated = true;
             result.launch = launch;
-            const Pacer::Lock lock(pacer_);
-            awaited_elsewhere_ = launch;
         } else if (each.launch) {
             // Out of order, an emptied list would make a marker wait for everything.
-            const bool needed = !in_order_ && command.marks;
+            // In order, the queue's gate says nothing of an earlier launch's failure.
+            const bool needed = in_order_ ? gated_on_own && state > CL_COMPLETE : command.marks;
             if (needed || state < 0 || launch->context() != context_) wait_for(*launch);
         }
     }
@@ -245,6 +244,10 @@ Enqueued Lane::pass(const Command& command) {
         }
     }
     unflushed_ = true;
+    if (gated && result.launch && !result.launch->is_on(this)) {
+        const Pacer::Lock lock(pacer_);
+        awaited_elsewhere_ = result.launch;
+    }
 
     if (turn) {
         vendor_.clFlush(primary_);

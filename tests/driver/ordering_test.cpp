@@ -132,6 +132,61 @@ TEST_CASE("a failed user event fails the launches that wait on it", "[api]") {
     });
 }
 
+TEST_CASE("a transfer fails with the launch that it names, whatever lies between", "[api]") {
+    if (skipped_on({"intel", "oclgrind"}, "natively it runs all the same")) return;
+    as_native([](Side& shared) {
+        const Side side(shared.device);
+        const Memory data = side.buffer(ramp());
+        const Queue doomed = side.new_queue();
+        const Event gate = side.user_event();
+        const Event first = side.fold(doomed, data, 1, {gate});
+        const Event between = side.fold(doomed, data, 2);
+        Words result(64);
+        Event read;
+        must(clEnqueueReadBuffer(doomed, data, CL_FALSE, 0, 256, result.data(), 1, first.list(),
+                                 read.out()));
+        must(clSetUserEventStatus(gate, -42));
+        clWaitForEvents(1, read.list());
+        CHECK(status_of(read) < 0);
+    });
+}
+
+TEST_CASE("a refused transfer leaves its queue waiting for nothing", "[api]") {
+    as_native([](Side& side) {
+        const Memory data = side.buffer(ramp());
+        const Queue other = side.new_queue();
+        const Event gate = side.user_event();
+        const Event held = side.fold(side.queue, data, 1, {gate});
+        Words result(128);
+        CHECK(clEnqueueReadBuffer(other, data, CL_FALSE, 0, 512, result.data(), 1, held.list(),
+                                  nullptr) == CL_INVALID_VALUE);
+        must(clFinish(other));
+        must(clSetUserEventStatus(gate, CL_COMPLETE));
+        CHECK(side.read<cl_uint>(data) == folded({1}));
+    });
+}
+
+TEST_CASE("a flushed transfer ends behind another queue's transfer and launch", "[api]") {
+    as_native([](Side& side) {
+        const Memory data = side.buffer(ramp());
+        const Memory copy = side.buffer(Words(64));
+        const Queue other = side.new_queue();
+        side.occupy(side.queue);
+        side.fold(side.queue, data, 1);
+        Event copied;
+        must(clEnqueueCopyBuffer(side.queue, data, copy, 0, 0, 256, 0, nullptr, copied.out()));
+        must(clFlush(side.queue));
+        Words result(64);
+        Event read;
+        must(clEnqueueReadBuffer(other, copy, CL_FALSE, 0, 256, result.data(), 1, copied.list(),
+                                 read.out()));
+        must(clFlush(other));
+        CHECK(completes(read));
+        must(clWaitForEvents(1, read.list()));
+        CHECK(result == folded({1}));
+    });
+}
+
 TEST_CASE("an out-of-order queue follows events and nothing else", "[api]") {
     if (lacks_out_of_order_queues()) return;
     if (skipped_on({"nvidia"}, "natively a waiting command holds up those after it")) return;
