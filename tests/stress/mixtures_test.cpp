@@ -49,6 +49,8 @@ void keep_changing_limits(const std::stop_token& stop) {
 }
 
 void play_seeds(unsigned threads, bool user_events) {
+    if (threads > 1 && skipped_on({"clover"}, "natively it hangs when threads share a queue"))
+        return;
     std::jthread editor;
     if (current_setting() == "changing") editor = std::jthread(keep_changing_limits);
     const unsigned first = number_in("CLSPLIT_TEST_FIRST_SEED", 1);
