@@ -37,12 +37,24 @@ inline cl_int mark_queue(const dispatch::Vendor& vendor, cl_command_queue queue,
     return status;
 }
 
-// Sets one of clsplit's own user events. No caller could be told of a refusal, and commands would
-// wait for ever, so a passing shortage in the driver gets further tries.
+// For calls that must not fail on a passing shortage in the driver, nor hang on a lost device.
+inline constexpr int most_tries = 8;
+
+// Sets one of clsplit's own user events. After a refusal, commands would wait for ever.
 inline void open_gate(const dispatch::Vendor& vendor, cl_event gate, cl_int status) {
-    for (int tries = 0; tries < 8; ++tries) {
+    for (int tries = 0; tries < most_tries; ++tries) {
         if (vendor.clSetUserEventStatus(gate, status) == CL_SUCCESS) return;
     }
+}
+
+// The wait of a blocking command. Once it returns, the program may free the command's memory.
+inline cl_int wait_out(const dispatch::Vendor& vendor, cl_event event) {
+    cl_int status = CL_SUCCESS;
+    for (int tries = 0; tries < most_tries; ++tries) {
+        status = vendor.clWaitForEvents(1, &event);
+        if (status == CL_SUCCESS || status_of(vendor, event) < 0) break;
+    }
+    return status;
 }
 
 // As clFinish, for a queue that the pacer may flush before and meanwhile.
@@ -52,8 +64,7 @@ inline cl_int finish_queue(const dispatch::Vendor& vendor, cl_command_queue queu
     }
     VendorEvent marker;
     const cl_int status = mark_queue(vendor, queue, marker);
-    cl_event event = marker.get();
-    return status != CL_SUCCESS ? status : vendor.clWaitForEvents(1, &event);
+    return status != CL_SUCCESS ? status : wait_out(vendor, marker.get());
 }
 
 }  // namespace clsplit::partition

@@ -271,7 +271,7 @@ Enqueued Lane::pass(const Command& command) {
 
     if (!command.blocking) return result;
     if (result.launch) result.launch->wait();
-    if (!block) result.status = vendor_.clWaitForEvents(1, &event);
+    if (!block) result.status = wait_out(vendor_, event);
     if (const cl_int failure = take_failure(); failure != CL_SUCCESS) result.status = failure;
     return result;
 }

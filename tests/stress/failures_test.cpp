@@ -124,6 +124,17 @@ TEST_CASE("a launch dies after it was taken") {
     fail_work(Failure::Kind::dead_launch);
 }
 
+TEST_CASE("a blocking read does not return while the driver may still write") {
+    const Rig rig(clsplit_device());
+    const Memory data = rig.buffer(ramp(words));
+    // While one is unset, clsplit enqueues the read and then waits for it.
+    const Event unset = rig.user_event();
+    plan({Failure::Kind::refusal, "clWaitForEvents", 1});
+    CHECK(rig.read<cl_uint>(data) == ramp(words));
+    plan({});
+    must(clSetUserEventStatus(unset, CL_COMPLETE));
+}
+
 TEST_CASE("a call is refused while a program is set up") {
     fail_everywhere(build_and_launch, Failure::Kind::refusal, 2);
 }
