@@ -1,17 +1,8 @@
 #include "config/toml.hpp"
 
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
-// toml++ 3.3 asserts things that a bad file makes false, such as `a = [}`, and then goes on to
-// report the mistake. With NDEBUG it would have clang assume them instead.
-#define TOML_ASSERT(claim) static_assert(true)
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
 #include <algorithm>
 
+#include "config/toml_library.hpp"
 #include "config/toml_text.hpp"
 #include "config/values.hpp"
 #include "os/text.hpp"
