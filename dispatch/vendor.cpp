@@ -101,7 +101,7 @@ std::vector<const Vendor*> load_vendor(const std::filesystem::path& library) {
         vendor.library = library;
         fill_table(vendor, find);
         vendor.name = query_text(vendor.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-        vendor.quirks = {.single_threaded = vendor.name == "Oclgrind",
+        vendor.quirks = {.single_threaded = vendor.name == "Oclgrind" || vendor.name == "Clover",
                          .flush_skips_waiting = vendor.name == "Clover",
                          .finish_skips_flushed = vendor.name == "rusticl",
                          .finish_locks_queue = vendor.name == "rusticl",

@@ -14,7 +14,8 @@ inline constexpr const char* clsplit_marker = "clIcdIsClsplit";
 
 // Where a driver departs from the specification in a way that pacing must allow for.
 struct Quirks {
-    bool single_threaded = false;  // Oclgrind 21.10 has no locks, and runs commands inside clFlush
+    // Oclgrind 21.10 has no locks, and Clover 22.3 can hang with two threads in one queue.
+    bool single_threaded = false;
     bool flush_skips_waiting = false;  // Clover 22.3 passes over commands that still wait on others
     bool finish_skips_flushed = false;  // Rusticl 22.3 waits only for commands not yet flushed
     // Rusticl 22.3: clFinish and blocking commands keep every other call out of their queue.

@@ -71,6 +71,9 @@ cl_int wait_for_events(cl_uint count, const cl_event* handles) {
             status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         }
     }
+    for (const auto& event : events) {
+        if (event->queue && !event->held()) event->queue->lane->outwait_launches(event->real);
+    }
     if (!real.empty()) {
         status = std::min(status,
                           vendor.clWaitForEvents(static_cast<cl_uint>(real.size()), real.data()));

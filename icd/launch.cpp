@@ -57,7 +57,8 @@ cl_int pace(Queue& queue, Kernel& kernel, const Range& range, const Events& even
         const bool profiled = queue.profiled && events.out != nullptr;
         auto held = queue.lane->hold(paced, *geometry, kernel.arguments, awaited(queue, events),
                                      profiled, needs_verdict);
-        if (needs_verdict && held.status == CL_SUCCESS)
+        const cl_int progress = held.launch ? held.launch->status() : CL_QUEUED;
+        if (needs_verdict && (progress == CL_RUNNING || progress == CL_COMPLETE))
             paced->accepted(*geometry, kernel.arguments);
         return give_event(queue, std::move(held), events.out);
     }

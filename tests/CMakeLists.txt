@@ -24,6 +24,7 @@ if(NOT WIN32)
     add_library(test_support STATIC
                 support/cl.cpp support/drivers.cpp support/process.cpp support/sandbox.cpp)
     target_link_libraries(test_support PUBLIC clsplit_os ${OPENCL_LOADER})
+    add_dependencies(test_support clsplit_icd clsplit_cli)
     # A driver may bring a newer C++ runtime of its own, which cannot load beside the system's.
     target_link_options(test_support PUBLIC -static-libstdc++)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "partition/pacing/lane.hpp"
+#include "partition/pacing/overheads.hpp"
 
 namespace clsplit::partition {
 namespace {
@@ -54,9 +55,12 @@ void Burst::add(const std::shared_ptr<Launch>& launch, Piece piece) {
         const cl_int flushed = vendor_.clFlush(queue_);
         if (flushed < 0) status_ = flushed;
         expected_end_ = start_ = std::max(start_, Time(Clock::now()));
+        first_enqueue_ = start_ - submitted_;
     }
     // Launches shorter than their submission leave gaps, which are part of the burst.
-    expected_end_ = std::max<Time>(expected_end_, empty() ? start_ : Clock::now()) + piece.expected;
+    const Duration gap = empty() ? 0ns : std::max<Duration>(Clock::now() - expected_end_, 0ns);
+    run_dry_ += gap;
+    expected_end_ += gap + piece.expected;
     expected_ = expected_end_ - start_;
     predictable_ = predictable_ && piece.expected != Duration::zero() && !launch->parked();
     parts_.push_back({launch, piece, std::move(event), std::nullopt});
@@ -158,13 +162,14 @@ BurstRecord Burst::settle() {
     const auto profiled = read_profiles(wall);
     lane_->set_profiling_works(profiled.has_value());
     const Duration span = profiled.value_or(wall);
-    share_out(span);
+    Duration computing = span;
+    if (lane_->slice().real().nvidia_driver && profiled && predictable_) {
+        computing = computing_time(span, expected_ - run_dry_, first_enqueue_ + run_dry_);
+        if (parts_.size() == 1) parts_.front().took = computing;
+    }
+    share_out(computing);
 
-    // NVIDIA stamps a start before the enqueue has ended, so a slow enqueue looks like device time.
-    const bool slow_enqueue = lane_->slice().real().nvidia_driver && predictable_ &&
-                              expected_ > 4 * worth_an_event && span > expected_ &&
-                              span < expected_ + 20us;
-    BurstRecord record{submitted_, span, charge_for(slow_enqueue ? expected_ : span), std::nullopt};
+    BurstRecord record{submitted_, span, charge_for(computing), std::nullopt};
     // From the last time it was seen running, so that a stall of this thread is not lateness.
     if (profiled || predictable_) {
         record.lateness = std::max(seen_running_ - start_ - profiled.value_or(expected_), 0ns);

@@ -75,6 +75,8 @@ private:
     Time seen_running_;
     Time seen_ended_;
     Duration expected_{};
+    Duration first_enqueue_{};
+    Duration run_dry_{};  // the part of `expected_` between launches
     Duration marked_late_by_{};
 };
 

@@ -75,6 +75,8 @@ public:
                   const Arguments& arguments, std::span<const Awaited> waits, bool profiled,
                   bool needs_verdict);
     Enqueued pass(const Command& command);
+    // Comes before a wait in the vendor for one of this queue's commands.
+    void outwait_launches(cl_event command) const;
     // As clFlush.
     cl_int flush();
     // As clFinish.
@@ -112,6 +114,7 @@ private:
     bool leave_in_inbox(const std::shared_ptr<Launch>& launch);
     void empty_inbox();
     std::shared_ptr<Launch> take_held(const Launch& launch);
+    bool wait_would_stall_pacer() const;
     bool stuck() const;
     void flush_if_there() const;
     std::vector<std::shared_ptr<Completion>> open_launches();

@@ -1,4 +1,4 @@
-// The program's side of a lane: what each enqueue and wait does.
+// The program's side of a lane: what each enqueue does.
 #include <algorithm>
 
 #include "partition/pacing/callbacks.hpp"
@@ -103,9 +103,11 @@ void Lane::admit(const std::shared_ptr<Launch>& launch) {
 }
 
 bool Lane::backlog_is_brief() const {
+    // On NVIDIA a gate costs more than waiting to find out: see QueueRest.
+    const Duration unknown = slice_.real().nvidia_driver ? Duration::zero() : brief_backlog;
     Duration total{};
     for (const auto& launch : held_) {
-        total += std::max<Duration>(launch->expected().value_or(brief_backlog), 5us);
+        total += std::max<Duration>(launch->expected().value_or(unknown), 5us);
         if (total >= brief_backlog) return false;
     }
     return true;
@@ -148,10 +150,8 @@ cl_int Lane::gate_queue(const Command& command, Enqueued& result, bool& gated) {
         for (auto each = held_.rbegin(); each != held_.rend() && !(*each)->overtaken; ++each) {
             (*each)->overtaken = true;
         }
-        if (!before.empty() || command.parked_groups) {
-            ++gates_;
-            if (slice_.real().nvidia_driver) rest_.gated(Clock::now());
-        }
+        if (!before.empty() || command.parked_groups) ++gates_;
+        if (slice_.real().nvidia_driver) rest_.disturbed(Clock::now());
         if (!command.brief || !command.waits.empty() || !before.empty()) pacer_.close_burst(*this);
     }
     if (before.empty()) return CL_SUCCESS;
@@ -228,8 +228,8 @@ Enqueued Lane::pass(const Command& command) {
     if (result.status != CL_SUCCESS) return result;
 
     // A call that could block for long must not keep other threads out of the queue meanwhile.
-    const bool block =
-        command.blocking && !gated && unset_user_events == 0 && !vendor_.quirks.finish_locks_queue;
+    const bool block = command.blocking && !gated && unset_user_events == 0 &&
+                       !vendor_.quirks.finish_locks_queue && !wait_would_stall_pacer();
     cl_event event = nullptr;
     result.status = command.call(waits, &event, block);
     if (result.status != CL_SUCCESS) {
@@ -271,63 +271,12 @@ Enqueued Lane::pass(const Command& command) {
 
     if (!command.blocking) return result;
     if (result.launch) result.launch->wait();
-    if (!block) result.status = wait_out(vendor_, event);
+    if (!block) {
+        outwait_launches(event);
+        result.status = wait_out(vendor_, event);
+    }
     if (const cl_int failure = take_failure(); failure != CL_SUCCESS) result.status = failure;
     return result;
-}
-
-void Lane::drain() {
-    if (!busy_) return;
-    Pacer::Lock lock(pacer_);
-    auto open = open_launches();
-    pacer_.drive(lock, [&] {
-        while (!open.empty() && open.back()->ended()) open.pop_back();
-        return open.empty() || stuck();
-    });
-}
-
-// The pacer flushes what it submits. A flush that meets one of its enqueues sets a thread in
-// NVIDIA's driver (580) spinning.
-cl_int Lane::flush() {
-    const bool needless =
-        slice_.real().nvidia_driver && busy_ && !bypassed_ && !unflushed_.exchange(false);
-    return needless ? CL_SUCCESS : vendor_.clFlush(primary_);
-}
-
-cl_int Lane::finish() {
-    std::vector<std::shared_ptr<Completion>> open;
-    if (!bypass()) {
-        const Pacer::Lock lock(pacer_);
-        open = open_launches();
-        if (awaited_elsewhere_) open.push_back(awaited_elsewhere_);
-    }
-    for (const auto& launch : open) launch->wait();
-    const cl_int status = finish_queue(vendor_, primary_);
-    const cl_int failure = take_failure();
-    return failure != CL_SUCCESS ? failure : status;
-}
-
-// Releasing a queue has flushed it.
-void Lane::flush_if_there() const {
-    if (references_ > 0) vendor_.clFlush(primary_);
-}
-
-cl_int Lane::retain() {
-    const cl_int status = vendor_.clRetainCommandQueue(primary_);
-    if (status == CL_SUCCESS) ++references_;
-    return status;
-}
-
-cl_int Lane::release() {
-    --references_;
-    if (busy_) {
-        const Pacer::Lock lock(pacer_);
-        if (busy_) {
-            ++releases_due_;
-            return vendor_.clFlush(primary_);
-        }
-    }
-    return vendor_.clReleaseCommandQueue(primary_);
 }
 
 }  // namespace clsplit::partition

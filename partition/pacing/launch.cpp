@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/log.hpp"
+#include "partition/pacing/overheads.hpp"
 
 namespace clsplit::partition {
 namespace {
@@ -131,6 +132,9 @@ Piece Launch::next_piece(const Allowance& allowance) {
     }
     piece.last = piece.groups == left;
     piece.weight = slice_.weight(total, slice_.method() == config::Method::pin);
+    if (!piece.last && slice_.real().nvidia_driver) {
+        piece.weight *= useful_part_of_piece(rows_in(piece.groups));
+    }
     return piece;
 }
 

@@ -76,6 +76,7 @@ void Pacer::offer() {
 
 void Pacer::step() {
     due_ = may_call_vendor() ? schedule_.step() : never;
+    busy_ = !schedule_.idle();
     stepped_.notify_all();
 }
 
@@ -98,24 +99,36 @@ void Pacer::drive(Lock& lock, const std::function<bool()>& done, Time deadline) 
     if (over()) return;
 
     driven_ = true;
-    for (step(); !over(); step()) {
-        Time until = std::min(due_, deadline);
-        if (exiting()) {
-            // No other thread is left to run the devices that this one's launches wait on.
-            lock.held_.unlock();
-            for (Pacer* other : pacers().all()) {
-                const Lock others(*other);
-                other->step();
+    const auto hand_back = [this] {
+        driven_ = false;
+        stepped_.notify_all();
+        wake_someone(schedule_.has_held() ? 0ns : look_in_period);
+    };
+    try {
+        for (step(); !over(); step()) {
+            if (exiting()) {
+                wait_during_exit(lock);
+            } else {
+                rest(lock, driver_alarm_, std::min(due_, deadline));
             }
-            std::this_thread::sleep_for(may_call_vendor() ? 100us : 1s);
-            lock.held_.lock();
-        } else {
-            rest(lock, driver_alarm_, until);
         }
+    } catch (...) {
+        hand_back();
+        throw;
     }
-    driven_ = false;
-    stepped_.notify_all();
-    wake_someone(schedule_.has_held() ? 0ns : look_in_period);
+    hand_back();
+}
+
+// No other thread is left to run the devices that this one's launches wait on.
+void Pacer::wait_during_exit(Lock& lock) {
+    lock.held_.unlock();
+    for (Pacer* other : pacers().all()) {
+        const Lock others(*other);
+        other->step();
+    }
+    std::this_thread::sleep_for(may_call_vendor() ? 100us : 3s);
+    exit_waits_for_this_thread = true;
+    lock.held_.lock();
 }
 
 void Pacer::rest(Lock& lock, os::Alarm& alarm, Time until) {

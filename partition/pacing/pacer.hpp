@@ -38,6 +38,9 @@ public:
     // Someone is watching for a launch's end without waiting for it.
     void hurry();
 
+    // Whether any lane has launches to run.
+    bool busy() const { return busy_; }
+
     // These need the lock.
     void add(std::shared_ptr<Lane> lane);
     // A lane has a launch that may be ready.
@@ -52,6 +55,7 @@ private:
     static void stop_all();
     void stop();
     void step();
+    void wait_during_exit(Lock& lock);
     void wake_someone(Duration tolerance);
     void rest(Lock& lock, os::Alarm& alarm, Time until);
     [[noreturn]] void serve();
@@ -59,6 +63,7 @@ private:
     const bool has_thread_;
     std::mutex mutex_;
     Schedule schedule_;
+    std::atomic<bool> busy_{false};
     Time due_ = never;  // of the next step
 
     bool driven_ = false;  // by one of the program's threads

@@ -23,10 +23,15 @@ inline bool exiting() {
     return exiting_thread.load() != std::thread::id();
 }
 
+// Set in a waiting thread when the process has outlived its call to exit() by seconds: a destructor
+// is then joining that thread.
+inline thread_local bool exit_waits_for_this_thread = false;
+
 // Drivers tear themselves down at exit. From then on only the exiting thread may call them, when
 // one of the program's destructors waits for its work.
 inline bool may_call_vendor() {
-    return !exiting() || exiting_thread.load() == std::this_thread::get_id();
+    return !exiting() || exiting_thread.load() == std::this_thread::get_id() ||
+           exit_waits_for_this_thread;
 }
 
 }  // namespace clsplit::partition

@@ -29,15 +29,15 @@ Time Schedule::step() {
     now = Clock::now();
     for (Burst& burst : bursts_) {
         wake = std::min(wake, first_look(burst, now));
-        if (!burst.turn_ended && now >= keep_turn_at_) {
-            keep_turn_at_ = burst.lane().slice().governor().keep_turn(now);
-        }
+        if (burst.turn_ended) continue;
+        if (now >= keep_turn_at_) keep_turn_at_ = burst.lane().slice().governor().keep_turn(now);
+        wake = std::min(wake, keep_turn_at_);
     }
     if (may_hand_over(now)) {
         const Time due = cadence_.hand_over_time(bursts_.back().expected_end());
         if (due > now) wake = std::min(due, now + std::chrono::milliseconds(2));
     }
-    if (!bursts_.empty()) return std::min(wake, keep_turn_at_);
+
     // Whatever has been overlooked, work that is held is looked at again.
     return lanes_.empty() ? wake : std::min(wake, now + std::chrono::milliseconds(100));
 }

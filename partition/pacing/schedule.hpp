@@ -22,6 +22,7 @@ public:
     // Without submitting anything: whether the device has ended all that it was given.
     bool device_is_free();
 
+    bool idle() const { return lanes_.empty(); }
     bool has_held() const;
     void close_burst(const Lane& lane);
     // Something that launches wait on has just happened.

@@ -40,8 +40,10 @@ TEST_CASE("a process ends at once, with its own status, while work is held", "[e
     const Outcome outcome = run_client(task, sandbox.environment(Shown::clsplit));
     CAPTURE(task, outcome);
     CHECK(outcome.status == 42);
-    // On Oclgrind a paced launch runs inside its enqueue.
-    if (current_setting() == "paced" && !on("oclgrind")) CHECK(outcome.out == "work waits\n");
+    // On Oclgrind and Clover a paced launch runs inside its enqueue.
+    if (current_setting() == "paced" && !on("oclgrind") && !on("clover")) {
+        CHECK(outcome.out == "work waits\n");
+    }
 }
 
 TEST_CASE("with the real platform hidden, a program that names none gets the slice", "[hidden]") {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "partition/pacing/overheads.hpp"
 #include "partition/pacing/queue_rest.hpp"
 #include "tests/support/catch.hpp"
 
@@ -81,19 +82,24 @@ TEST_CASE("a delayed burst stops early hand-overs for a while") {
     CHECK(cadence.undisturbed(start + 2s));
 }
 
-TEST_CASE("a queue rests once after its gates have stopped, and less readily the next time") {
+TEST_CASE("a queue rests only after a disturbance, and soon for under 1% of the time") {
     partition::QueueRest rest;
     CHECK_FALSE(rest.resting(start));
-    for (Time now = start; now <= start + 5s; now += 100ms) {
-        CHECK_FALSE(rest.resting(now));
-        rest.gated(now);
+    Duration rested{};
+    for (Time now = start; now < start + 100s; now += 10ms) {
+        rest.disturbed(now);
+        if (rest.resting(now)) rested += 10ms;
     }
-    CHECK(rest.resting(start + 6s));
-    CHECK(rest.resting(start + 6100ms));
-    CHECK_FALSE(rest.resting(start + 6200ms));
-    rest.gated(start + 7s);
-    CHECK_FALSE(rest.resting(start + 9s));
-    CHECK(rest.resting(start + 12s));
+    CHECK(rested == 3 * 120ms);
+}
+
+TEST_CASE("a burst is not charged for waiting on the host") {
+    using partition::computing_time;
+    CHECK(computing_time(490us, 500us, 40us) == 490us);
+    CHECK(computing_time(516us, 500us, 40us) == 502us);
+    CHECK(computing_time(900us, 500us, 40us) == 865us);
+    CHECK(partition::useful_part_of_piece(1) == 0.96);
+    CHECK(partition::useful_part_of_piece(99) == 0.99);
 }
 
 }  // namespace cadence_test
