@@ -34,6 +34,14 @@ bool all_completed(const std::vector<Event>& events) {
     return true;
 }
 
+// The real device behind a lost one goes on writing, so the destination is never freed.
+const Words& read_back(const Rig& rig, cl_mem memory) {
+    Words& result = *new Words(words);
+    must(clEnqueueReadBuffer(rig.queue, memory, CL_TRUE, 0, words * sizeof(cl_uint), result.data(),
+                             0, nullptr, nullptr));
+    return result;
+}
+
 bool build_and_launch() {
     const Rig rig(clsplit_device());
     const Memory data = rig.buffer(ramp(words));
@@ -41,7 +49,7 @@ bool build_and_launch() {
     set_arguments(kernel, data, 1U);
     std::vector<Event> events;
     events.push_back(launch(rig.queue, kernel, {{words}, {4}}));
-    const Words result = rig.read<cl_uint>(data);
+    const Words& result = read_back(rig, data);
     return all_completed(events) && result == folded({1}, ramp(words));
 }
 
@@ -70,7 +78,7 @@ bool work_on_two_queues(const Rig& rig, cl_program program) {
 
     Words expected = folded({1, 2, 3, 4, 5}, ramp(words));
     expected[0] = folded({5}, expected)[0];
-    const Words result = rig.read<cl_uint>(copy);
+    const Words& result = read_back(rig, copy);
     return all_completed(events) && result == expected;
 }
 

@@ -76,8 +76,7 @@ TEST_CASE("mixtures on three threads") {
 }
 
 TEST_CASE("mixtures on three threads, with user events") {
-    if (skipped_on({"rusticl"}, "natively a thread that waits locks others out of its queue"))
-        return;
+    if (skipped_on({"rusticl", "intel"}, "natively this can hang")) return;
     play_seeds(3, true);
 }
 
