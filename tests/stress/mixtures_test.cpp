@@ -24,11 +24,13 @@ void play(Side& side, unsigned seed, unsigned threads, bool user_events) {
     for (unsigned i = 0; i < threads; ++i) mixtures.emplace_back(commons, seed * threads + i);
     {
         std::vector<std::jthread> players;
+        players.reserve(threads);
         for (Mixture& mixture : mixtures)
             players.emplace_back(&Mixture::play, &mixture, steps_a_thread);
     }
     for (const Mixture& mixture : mixtures) {
-        CHECK(mixture.faults == std::vector<std::string>());
+        CAPTURE(mixture.faults);
+        CHECK(mixture.faults.empty());
         side.note("codes", mixture.codes);
     }
     const bool common_buffer_is_right =

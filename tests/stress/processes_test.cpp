@@ -68,8 +68,13 @@ void check_flat_memory(const char* task, long count, const char* config) {
 }  // namespace
 
 TEST_CASE("children that are forked with work in flight exit, and the work goes on") {
-    on_real_drivers(
-        [](const Sandbox& sandbox) { check_ends_with(0, run(client(sandbox, "fork"))); });
+    on_real_drivers([](const Sandbox& sandbox) {
+        const Command command = client(sandbox, "fork");
+        if (command.environment.contains("RUSTICL_ENABLE")) {
+            return report_skip("in a child, Mesa's exit handler joins threads that are not there");
+        }
+        check_ends_with(0, run(command));
+    });
 }
 
 TEST_CASE("a child that is forked before the first context can compute") {
