@@ -194,8 +194,7 @@ void print_trial(const std::string& place) {
     Duration alone = quickest_run(native, steps);
 
     Churn confined(own, slice, groups, options);
-    confined.run(0);  // a kernel's first launch may run whole, so it is made short
-    confined.run(steps);
+    confined.run(steps);  // it may build a twin
     Duration passed{};
     int launches = 0;
     // Bursts reach the report up to a second late.

@@ -5,8 +5,7 @@ endif()
 add_executable(mixture_tests mixtures_test.cpp mixture.cpp)
 set_target_properties(mixture_tests PROPERTIES UNITY_BUILD ON)
 target_link_libraries(mixture_tests PRIVATE test_differential)
-# Not Clover: there the mixtures find a hang that is not mended (docs/testing.md).
-clsplit_suite_tests(mixtures mixture_tests pocl rusticl extra)
+clsplit_suite_tests(mixtures mixture_tests pocl rusticl clover extra)
 
 add_executable(stress_client client.cpp)
 target_link_libraries(stress_client PRIVATE test_support)

@@ -307,8 +307,8 @@ void Mixture::wait(const TrackedBuffer& buffer) {
 }
 
 void Mixture::check_order() {
-    // Natively, Mesa 22.3 updates an event's status some time after its command has ended.
-    if (on("rusticl") || on("clover")) return;
+    // Natively, Mesa 22.3 and NVIDIA 580 can update an event's status after a later command's.
+    if (on("rusticl") || on("clover") || on("nvidia")) return;
     for (const auto& [first, second] : orders_) {
         expect(status_of(second) != CL_COMPLETE || status_of(first) == CL_COMPLETE,
                "a command ended before one that it comes after");
