@@ -49,6 +49,16 @@ std::vector<fs::path> folders_made_earlier(const Target& target) {
     return folders;
 }
 
+// Drivers that the service was given become the ones that clsplit slices.
+std::optional<fs::path> services_own_vendors(const Service& service) {
+    Environment before = service.environment_without_clsplit;
+    if (before["OCL_ICD_VENDORS"].empty() || before.contains("CLSPLIT_VENDORS") ||
+        uses_boinc_vendors(before)) {
+        return std::nullopt;
+    }
+    return system_vendors / fs::path(before["OCL_ICD_VENDORS"]);
+}
+
 std::string drop_in_text(const Service& service, std::vector<fs::path> made) {
     std::string text = std::string(drop_in_heading) + " `clsplit boinc disable` removes it.\n";
     std::ranges::sort(made);
@@ -57,12 +67,8 @@ std::string drop_in_text(const Service& service, std::vector<fs::path> made) {
 
     Environment before = service.environment_without_clsplit;
     text += "[Service]\n" + environment_line("OCL_ICD_VENDORS", boinc_vendors + std::string("/"));
-    // Drivers that the service was given become the ones that clsplit slices.
-    if (!before["OCL_ICD_VENDORS"].empty() && !before.contains("CLSPLIT_VENDORS") &&
-        !uses_boinc_vendors(before)) {
-        const fs::path named = before["OCL_ICD_VENDORS"];
-        text += environment_line("CLSPLIT_VENDORS", system_vendors / named);
-    }
+    if (const auto place = services_own_vendors(service))
+        text += environment_line("CLSPLIT_VENDORS", *place);
     const std::string flags = before["CLSPLIT_FLAGS"];
     return text +
            environment_line("CLSPLIT_FLAGS", flags + (flags.empty() ? "" : ";") + keep_name) +
@@ -120,6 +126,14 @@ Outcome enable_boinc(const Target& target) {
             "the service's OCL_ICD_FILENAMES is cleared, since it shows real drivers; give each of "
             "them an .icd file");
     }
+    // ocl-icd also takes a library's name there, which CLSPLIT_VENDORS does not.
+    if (const auto place = services_own_vendors(service);
+        place && std::ranges::all_of(drivers_in(under(target.root, *place)), is_clsplit)) {
+        outcome.warnings.push_back(
+            "BOINC will find no GPU: the service's OCL_ICD_VENDORS leads to " + place->string() +
+            ", where no .icd file names a real driver; set it to a folder of such files, or "
+            "remove it, and run this again");
+    }
 
     Edits edits(target);
     if (boinc_vendors_is_link(target)) edits.remove_link(boinc_vendors);
@@ -130,6 +144,11 @@ Outcome enable_boinc(const Target& target) {
     edits.write(boinc_icd, library.string() + '\n', names_clsplit(target, boinc_icd));
     edits.write(boinc_drop_in, drop_in_text(service, made), service.enabled);
     outcome.changes = edits.commit();
+    if (!target.dry_run && !uses_boinc_vendors(read_service(target.root).environment)) {
+        outcome.warnings.emplace_back(
+            "BOINC's tasks are NOT confined, because another file overrides OCL_ICD_VENDORS; take "
+            "it out of the other files that `systemctl cat boinc-client` shows or names");
+    }
     return outcome;
 }
 

@@ -90,6 +90,13 @@ class Service(machine.Case):
         self.assertIn(f"Environment: OCL_ICD_VENDORS={BOINC_VENDORS}/\n", loaded)
         self.assertIn('Environment: CLSPLIT_VENDORS=/a "b" 5%\n', loaded)
 
+    def test_settings_that_defeat_the_drop_in_are_named(self):
+        write(DROP_IN.with_name("override.conf"), "[Service]\nEnvironment=OCL_ICD_VENDORS=libother.so\n")
+        self.assertIn("will find no GPU", self.clsplit("boinc", "enable").stderr)
+        write(DROP_IN.with_name("override.conf"), "[Service]\nEnvironmentFile=/etc/boinc.env\n")
+        write(Path("/etc/boinc.env"), f"OCL_ICD_VENDORS={VENDORS}\n")
+        self.assertIn("NOT confined", self.clsplit("boinc", "enable").stderr)
+
     def test_it_is_restarted_only_when_asked(self):
         calls = self.folder / "calls"
         write(self.folder / "bin/systemctl", f'#!/bin/sh\necho "$@" >>{calls}\n', 0o755)
