@@ -14,6 +14,12 @@ target_compile_definitions(clsplit_base INTERFACE CLSPLIT_VERSION="${PROJECT_VER
 # OpenCL's typedefs carry alignment attributes, which GCC remarks on in every std::vector<cl_uint>.
 target_compile_options(clsplit_base INTERFACE -Wall -Wextra -Wconversion -Wno-ignored-attributes
                        $<$<BOOL:${CLSPLIT_WERROR}>:-Werror>)
+# GCC 12 sees overlapping copies inside std::string (its bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+    target_compile_options(clsplit_base INTERFACE -Wno-restrict)
+endif()
+# The published figures are for -O2, which also compiles sooner.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 target_link_libraries(clsplit_base INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 if(MINGW)
     # No runtime DLLs to ship, or to clash with a program's. Windows 10 is the oldest supported.
