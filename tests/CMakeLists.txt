@@ -1,4 +1,7 @@
 # A cross-build can borrow the host's Catch2 only in version 2, and has scenarios that need none.
+if(NOT WIN32)
+    find_library(OPENCL_LOADER NAMES OpenCL libOpenCL.so.1 REQUIRED)
+endif()
 if(CMAKE_CROSSCOMPILING AND NOT EXISTS ${OPENCL_HEADERS}/catch2/catch.hpp)
     add_subdirectory(windows)
     return()
@@ -20,7 +23,6 @@ target_link_libraries(test_main PUBLIC test_catch)
 
 if(NOT WIN32)
     # OpenCL through the real loader, child processes, and private sets of drivers. No Catch2.
-    find_library(OPENCL_LOADER NAMES OpenCL libOpenCL.so.1 REQUIRED)
     add_library(test_support STATIC
                 support/cl.cpp support/drivers.cpp support/process.cpp support/sandbox.cpp)
     target_link_libraries(test_support PUBLIC clsplit_os ${OPENCL_LOADER})
