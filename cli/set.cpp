@@ -100,6 +100,10 @@ int set_option(const Arguments& arguments) {
                       ? "Running programs follow within a second."
                       : "Running programs keep their value until they restart.")
               << std::endl;
+    if (system && option.key == "compute_units") {
+        std::cout
+            << "If this changes the number of slices, restart BOINC: it counts its GPUs once.\n";
+    }
 
     for (const config::Rule& rule : rules_above(file, text, system)) {
         if (const config::Assignment* other = rule.assignment_of(option)) {
