@@ -174,6 +174,7 @@ cl_program link_programs(cl_context handle, cl_uint count, const cl_device_id* d
         Program* program = result->wrapper(real);
         if (program == nullptr) return tell_program(notify, nullptr, data);
         std::vector<const ProgramTwins*> linked;
+        linked.reserve(parts.size());
         for (const auto& part : parts) linked.push_back(part->twins.get());
         const auto targets = built_targets(*program, program->devices);
         if (!targets.empty()) program->twins->linked(targets, linked, text);

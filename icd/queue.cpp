@@ -24,9 +24,8 @@ Queue* wrap_queue(Context& context, Device& device, cl_command_queue made,
 }
 
 void refuse_device_queue(cl_command_queue_properties flags) {
-    const cl_command_queue_properties valid_device_queue = CL_QUEUE_ON_DEVICE | out_of_order;
-    if ((flags & valid_device_queue) == valid_device_queue &&
-        flags < 2 * CL_QUEUE_ON_DEVICE_DEFAULT) {
+    const cl_command_queue_properties optional = profiling | CL_QUEUE_ON_DEVICE_DEFAULT;
+    if ((flags & ~optional) == (CL_QUEUE_ON_DEVICE | out_of_order)) {
         throw Refusal{CL_INVALID_QUEUE_PROPERTIES};
     }
 }

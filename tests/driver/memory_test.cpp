@@ -70,7 +70,7 @@ TEST_CASE("a transfer keeps the origins, region and pattern it had at enqueue", 
 }
 
 TEST_CASE("a map sees the launches before it, and later launches see what it wrote", "[api]") {
-    const cl_bool blocking = GENERATE(CL_TRUE, CL_FALSE);
+    const cl_bool blocking = GENERATE(as<cl_bool>(), CL_TRUE, CL_FALSE);
     as_native([&](Side& side) {
         const Memory data = side.buffer(ramp());
         side.occupy(side.queue);
