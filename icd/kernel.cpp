@@ -130,6 +130,10 @@ Kernel::Kernel(Program& its_program, cl_kernel id)
     parameters.resize(*count);
 }
 
+std::string Kernel::name() const {
+    return dispatch::query_text(vendor.clGetKernelInfo, real, CL_KERNEL_FUNCTION_NAME);
+}
+
 bool Kernel::arguments_are_alive() const {
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         if (!arguments.values[i].names_object()) continue;
@@ -148,10 +152,12 @@ const std::shared_ptr<partition::PacedKernel>& Kernel::paced_on(Device& device) 
     for (const auto& [known, there] : paced) {
         if (known.get() == &device) return there;
     }
+    const partition::TwinTarget target{&device.slice.real(), device.to_compute_on(), true};
     auto made = std::make_shared<partition::PacedKernel>(
-        device.slice, device.to_compute_on(), program->real,
-        dispatch::query_text(vendor.clGetKernelInfo, real, CL_KERNEL_FUNCTION_NAME),
-        program->twins);
+        device.slice, target.id, program->real, name(),
+        [twins = program->twins, target, name = name()](auto pin) {
+            return twins->twin_of(target, name, pin);
+        });
     return paced.emplace_back(&device, std::move(made)).second;
 }
 

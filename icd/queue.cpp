@@ -1,6 +1,7 @@
 // Queues. The vendor's always has profiling on, because that is how the pacer times a burst.
 #include "icd/answer.hpp"
 #include "icd/command.hpp"
+#include "partition/pacing/pacer.hpp"
 #include "partition/queue_hints.hpp"
 
 namespace clsplit::icd {
@@ -16,7 +17,8 @@ Queue* wrap_queue(Context& context, Device& device, cl_command_queue made,
     queue->device = &device;
     queue->profiled = (flags & profiling) != 0;
     queue->lane = std::make_shared<partition::Lane>(
-        device.slice, context.real, device.to_compute_on(), made, (flags & out_of_order) == 0);
+        partition::Pacer::of(device.slice), device.slice, context.real, device.to_compute_on(),
+        made, (flags & out_of_order) == 0);
     const std::lock_guard lock(context.mutex);
     std::erase_if(context.lanes, [](const auto& lane) { return lane.expired(); });
     context.lanes.push_back(queue->lane);

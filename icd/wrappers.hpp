@@ -105,6 +105,7 @@ struct Program : Object<cl_program, Kind::program> {
 struct Kernel : Object<cl_kernel, Kind::kernel> {
     Kernel(Program& its_program, cl_kernel id);
 
+    std::string name() const;
     // Whether every buffer, image and sampler among its arguments is still there.
     bool arguments_are_alive() const;
     const std::shared_ptr<partition::PacedKernel>& paced_on(Device& device);

@@ -19,11 +19,12 @@ constexpr Duration batch_without_burst = 5ms;
 
 }  // namespace
 
-Burst::Burst(std::shared_ptr<Lane> lane, cl_command_queue queue, Time earliest)
-    : lane_(std::move(lane)),
+Burst::Burst(Host& host, std::shared_ptr<Lane> lane, cl_command_queue queue, Time earliest)
+    : host_(host),
+      lane_(std::move(lane)),
       vendor_(*lane_->slice().real().vendor),
       queue_(queue),
-      submitted_(Clock::now()),
+      submitted_(host_.now()),
       start_(earliest),
       expected_end_(earliest) {}
 
@@ -54,11 +55,11 @@ void Burst::add(const std::shared_ptr<Launch>& launch, Piece piece) {
     if (empty()) {
         const cl_int flushed = vendor_.clFlush(queue_);
         if (flushed < 0) status_ = flushed;
-        expected_end_ = start_ = std::max(start_, Time(Clock::now()));
+        expected_end_ = start_ = std::max(start_, host_.now());
         first_enqueue_ = start_ - submitted_;
     }
     // Launches shorter than their submission leave gaps, which are part of the burst.
-    const Duration gap = empty() ? 0ns : std::max<Duration>(Clock::now() - expected_end_, 0ns);
+    const Duration gap = empty() ? 0ns : std::max<Duration>(host_.now() - expected_end_, 0ns);
     run_dry_ += gap;
     expected_end_ += gap + piece.expected;
     expected_ = expected_end_ - start_;
@@ -72,7 +73,7 @@ void Burst::close() {
     if (!std::exchange(open_, false) || parts_.size() < 2) return;
     cl_int status = CL_SUCCESS;
     if (!parts_.back().event) {
-        marked_late_by_ = std::max<Duration>(Clock::now() - expected_end_, 0ns);
+        marked_late_by_ = std::max<Duration>(host_.now() - expected_end_, 0ns);
         status = mark_queue(vendor_, queue_, marker_);
     }
     if (status == CL_SUCCESS) status = vendor_.clFlush(queue_);
@@ -92,7 +93,7 @@ bool Burst::has_ended(Time now) {
         status_ = status_of(vendor_, marker_ ? marker_.get() : parts_.back().event.get());
         if (status_ > CL_COMPLETE) seen_running_ = now;
     }
-    if (status_ <= CL_COMPLETE && seen_ended_ == Time()) seen_ended_ = Clock::now();
+    if (status_ <= CL_COMPLETE && seen_ended_ == Time()) seen_ended_ = host_.now();
     return status_ <= CL_COMPLETE;
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "partition/pacing/host.hpp"
 #include "partition/pacing/launch.hpp"
 
 namespace clsplit::partition {
@@ -14,7 +15,7 @@ class Lane;
 class Burst {
 public:
     // The device is free for it from `earliest`.
-    Burst(std::shared_ptr<Lane> lane, cl_command_queue queue, Time earliest);
+    Burst(Host& host, std::shared_ptr<Lane> lane, cl_command_queue queue, Time earliest);
 
     Lane& lane() const { return *lane_; }
     cl_command_queue queue() const { return queue_; }
@@ -60,6 +61,7 @@ private:
     std::optional<Duration> read_profiles(Duration wall);
     void share_out(Duration span);
 
+    Host& host_;
     std::shared_ptr<Lane> lane_;
     const dispatch::Vendor& vendor_;
     cl_command_queue queue_;

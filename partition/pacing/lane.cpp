@@ -29,11 +29,11 @@ void flush_queue_of(const dispatch::Vendor& vendor, cl_event event) {
 
 }  // namespace
 
-Lane::Lane(Slice& slice, cl_context context, cl_device_id device, cl_command_queue queue,
-           bool in_order)
+Lane::Lane(Pacer& pacer, Slice& slice, cl_context context, cl_device_id device,
+           cl_command_queue queue, bool in_order)
     : slice_(slice),
       vendor_(*slice.real().vendor),
-      pacer_(Pacer::of(slice)),
+      pacer_(pacer),
       context_(context),
       device_(device),
       primary_(queue),
@@ -71,7 +71,7 @@ std::shared_ptr<Launch> Lane::ready_launch() {
         const Readiness state = readiness(*launch);
         if (state == Readiness::ready) {
             waiting_ = false;
-            const bool rests = launch->begun() && !launch->overtaken && rest_.resting(Clock::now());
+            const bool rests = launch->begun() && !launch->overtaken && rest_.resting(pacer_.now());
             return rests ? nullptr : launch;
         }
         if (state == Readiness::waiting) {
@@ -85,7 +85,7 @@ std::shared_ptr<Launch> Lane::ready_launch() {
         }
     }
     const bool waiting = !held_.empty();
-    if (waiting && !waiting_) waiting_since_ = Clock::now();
+    if (waiting && !waiting_) waiting_since_ = pacer_.now();
     waiting_ = waiting;
     return nullptr;
 }

@@ -56,8 +56,8 @@ struct Enqueued {
 class Lane : public std::enable_shared_from_this<Lane> {
 public:
     // `queue` has profiling on.
-    Lane(Slice& slice, cl_context context, cl_device_id device, cl_command_queue queue,
-         bool in_order);
+    Lane(Pacer& pacer, Slice& slice, cl_context context, cl_device_id device,
+         cl_command_queue queue, bool in_order);
 
     Slice& slice() const { return slice_; }
 
@@ -96,7 +96,7 @@ public:
     // The launch that could run now. Ends those whose wait lists have failed.
     std::shared_ptr<Launch> ready_launch();
     Time waiting_since() const { return waiting_since_; }
-    void expect_news() { waiting_since_ = Clock::now(); }
+    void expect_news(Time now) { waiting_since_ = now; }
     // Null, with the launch ended, when the second queue cannot be made.
     cl_command_queue queue_for(Launch& launch);
     void fully_submitted(Launch& launch, cl_command_queue queue);
@@ -151,8 +151,7 @@ private:
     std::atomic<bool> unflushed_{false};
 
     // The pacer can hold its lock for most of a burst while it submits. Behind a backlog a launch
-    // is
-    // left here instead, and joins `held_` before that runs out or anything looks at its end.
+    // is left here instead, and joins `held_` before that runs out or anything looks at its end.
     std::mutex inbox_mutex_;
     std::vector<std::shared_ptr<Launch>> inbox_;
     bool inbox_is_open_ = false;

@@ -134,7 +134,7 @@ void Lane::make_way(const Command& command) {
     if (gates_ >= most_gates) {
         pacer_.drive(lock, clear);
     } else if (in_order_ && !held_.empty() && backlog_is_brief()) {
-        pacer_.drive(lock, clear, Clock::now() + longest_wait_for_backlog);
+        pacer_.drive(lock, clear, pacer_.now() + longest_wait_for_backlog);
     }
 }
 
@@ -151,7 +151,7 @@ cl_int Lane::gate_queue(const Command& command, Enqueued& result, bool& gated) {
             (*each)->overtaken = true;
         }
         if (!before.empty() || command.parked_groups) ++gates_;
-        if (slice_.real().nvidia_driver) rest_.disturbed(Clock::now());
+        if (slice_.real().nvidia_driver) rest_.disturbed(pacer_.now());
         if (!command.brief || !command.waits.empty() || !before.empty()) pacer_.close_burst(*this);
     }
     if (before.empty()) return CL_SUCCESS;

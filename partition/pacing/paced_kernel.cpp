@@ -9,8 +9,8 @@ namespace clsplit::partition {
 using dispatch::query;
 
 PacedKernel::PacedKernel(Slice& slice, cl_device_id device, cl_program program, std::string name,
-                         std::shared_ptr<ProgramTwins> twins)
-    : slice_(slice), device_(device), name_(std::move(name)), twins_(std::move(twins)) {
+                         MakeTwin make_twin)
+    : slice_(slice), name_(std::move(name)), make_twin_(std::move(make_twin)) {
     const dispatch::Vendor& vendor = *slice.real().vendor;
     cl_int ignored = CL_SUCCESS;
     copy_ = {vendor, vendor.clCreateKernel(program, name_.c_str(), &ignored)};
@@ -110,7 +110,7 @@ KernelTwin* PacedKernel::twin(std::string& reason) {
     if (!twin_) {
         std::optional<UnitRange> pin;
         if (slice_.method() == config::Method::pin) pin = slice_.plan().units;
-        twin_ = twins_->twin_of({&slice_.real(), device_, true}, name_, pin);
+        twin_ = make_twin_(pin);
     }
     if (twin_->twin && !twin_dropped_) return twin_->twin.get();
     reason = twin_->reason;

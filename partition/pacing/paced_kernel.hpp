@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,8 +17,11 @@ namespace clsplit::partition {
 // that the program's own stays free to take new arguments, its twin, and what it costs.
 class PacedKernel {
 public:
+    // Gives the kernel's twin: one that runs on `pin` alone, where that is set.
+    using MakeTwin = std::function<TwinOutcome(std::optional<UnitRange> pin)>;
+
     PacedKernel(Slice& slice, cl_device_id device, cl_program program, std::string name,
-                std::shared_ptr<ProgramTwins> twins);
+                MakeTwin make_twin);
 
     // Whether the vendor will accept a launch. One that is not certain needs the vendor's own word
     // before its enqueue returns; accepted() then makes the next one like it certain.
@@ -59,10 +63,9 @@ private:
     Prospect judge(const Demand& demand) const;
 
     Slice& slice_;
-    cl_device_id device_;
     std::string name_;
     dispatch::Owned<cl_kernel> copy_;
-    std::shared_ptr<ProgramTwins> twins_;
+    MakeTwin make_twin_;
     std::optional<TwinOutcome> twin_;
     bool twin_dropped_ = false;
 

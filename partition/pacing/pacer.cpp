@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 constexpr Duration look_in_period = 1ms;
 
 struct Pacers {
+    Host host;
     std::mutex mutex;
     std::map<std::string, Pacer*> by_device;
 
@@ -39,7 +40,7 @@ Pacer& Pacer::of(const Slice& slice) {
     if (!real.is_gpu) key += '/' + std::to_string(slice.plan().units.first);
     const std::lock_guard lock(pacers().mutex);
     Pacer*& pacer = pacers().by_device[key];
-    if (pacer == nullptr) pacer = new Pacer(!real.vendor->quirks.single_threaded);
+    if (pacer == nullptr) pacer = new Pacer(pacers().host, !real.vendor->quirks.single_threaded);
     return *pacer;
 }
 
@@ -48,7 +49,7 @@ void Pacer::expect_news() {
         const Lock lock(*pacer);
         if (!pacer->schedule_.has_held()) continue;
         pacer->schedule_.expect_news();
-        pacer->due_ = Clock::now();
+        pacer->due_ = pacer->now();
         pacer->wake_someone(0ns);
     }
 }
@@ -62,7 +63,7 @@ void Pacer::hurry() {
 void Pacer::add(std::shared_ptr<Lane> lane) {
     schedule_.add(std::move(lane));
     if (std::exchange(serving_, true) || !has_thread_) return;
-    os::start_thread("clsplit-pacer", [this] { serve(); });
+    host_.start_thread([this] { serve(); });
     // Handlers run last to first, so this one comes before those of the driver, which has built a
     // kernel by now.
     os::at_exit(stop_all);
@@ -91,10 +92,10 @@ void Pacer::wake_someone(Duration tolerance) {
 }
 
 void Pacer::drive(Lock& lock, const std::function<bool()>& done, Time deadline) {
-    const auto over = [&] { return done() || (deadline != never && Clock::now() >= deadline); };
+    const auto over = [&] { return done() || (deadline != never && now() >= deadline); };
     // A driver that stopped when the process began to exit is not coming back.
     while (driven_ && !(exiting() && may_call_vendor()) && !over()) {
-        stepped_.wait_until(lock.held_, std::min<Time>(deadline, Clock::now() + 1s));
+        stepped_.wait_until(lock.held_, std::min(deadline, now() + 1s));
     }
     if (over()) return;
 
@@ -133,15 +134,15 @@ void Pacer::wait_during_exit(Lock& lock) {
 
 void Pacer::rest(Lock& lock, os::Alarm& alarm, Time until) {
     lock.held_.unlock();
-    const bool sleeps = until - Clock::now() >= Cadence::shortest_sleep;
+    const bool sleeps = until - now() >= Cadence::shortest_sleep;
     if (sleeps) {
-        alarm.sleep_until(until);
+        host_.sleep_until(alarm, until);
     } else {
-        std::this_thread::yield();
+        host_.yield();
     }
-    const Time now = Clock::now();
+    const Time woke = now();
     lock.held_.lock();
-    if (sleeps && now > until) schedule_.cadence().overslept(now - until);
+    if (sleeps && woke > until) schedule_.cadence().overslept(woke - until);
 }
 
 void Pacer::serve() {
@@ -150,7 +151,7 @@ void Pacer::serve() {
         if (!driven_) step();
         own_thread_wakes_ = driven_ ? never : due_;
         if (std::exchange(recently_offered_, false)) {
-            own_thread_wakes_ = std::min<Time>(own_thread_wakes_, Clock::now() + look_in_period);
+            own_thread_wakes_ = std::min(own_thread_wakes_, now() + look_in_period);
         }
         rest(lock, own_alarm_, own_thread_wakes_);
     }

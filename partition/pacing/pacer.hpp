@@ -21,6 +21,9 @@ public:
     // The program has set a user event.
     static void expect_news();
 
+    // It must outlast the process, if `host` starts real threads.
+    Pacer(Host& host, bool has_thread) : host_(host), has_thread_(has_thread), schedule_(host) {}
+
     class Lock {
     public:
         explicit Lock(Pacer& pacer) : held_(pacer.mutex_) {}
@@ -34,6 +37,8 @@ public:
     // False for a driver that takes calls from one thread only. There every launch is waited for
     // in its enqueue.
     bool has_thread() const { return has_thread_; }
+
+    Time now() const { return host_.now(); }
 
     // Someone is watching for a launch's end without waiting for it.
     void hurry();
@@ -50,8 +55,6 @@ public:
     void drive(Lock& lock, const std::function<bool()>& done, Time deadline = never);
 
 private:
-    explicit Pacer(bool has_thread) : has_thread_(has_thread) {}
-
     static void stop_all();
     void stop();
     void step();
@@ -60,6 +63,7 @@ private:
     void rest(Lock& lock, os::Alarm& alarm, Time until);
     [[noreturn]] void serve();
 
+    Host& host_;
     const bool has_thread_;
     std::mutex mutex_;
     Schedule schedule_;

@@ -13,20 +13,20 @@ Time Schedule::step() {
 
     // The next burst goes first when it is due, so that the accounts of the last are done while
     // the device works.
-    Time now = Clock::now();
+    Time now = host_.now();
     const bool handing_over =
         may_hand_over(now) && now >= cadence_.hand_over_time(bursts_.back().expected_end());
     if (!handing_over || !start_burst(now, wake)) {
         reap(now);
-        start_burst(Clock::now(), wake);
+        start_burst(host_.now(), wake);
     }
     if (bursts_.size() > 1) {
-        reap(Clock::now());
+        reap(host_.now());
         if (bursts_.empty()) wake = now;  // this thread stalled for a whole burst
     }
     tidy();
 
-    now = Clock::now();
+    now = host_.now();
     for (Burst& burst : bursts_) {
         wake = std::min(wake, first_look(burst, now));
         if (burst.turn_ended) continue;
@@ -127,11 +127,11 @@ bool Schedule::start_burst(Time now, Time& wake) {
             return false;
         }
         const Piece piece = launch->next_piece(allowance(*lane, now));
-        now = Clock::now();
+        now = host_.now();
         if (handing_over) end_turn(bursts_.back(), bursts_.back().forecast(), now);
         if (!take_turn(lane->slice(), piece, now, wake)) continue;
 
-        Burst burst(lane, queue, now);
+        Burst burst(host_, lane, queue, now);
         burst.add(launch, piece);
         lanes_.erase(place);
         lanes_.push_back(lane);
@@ -140,7 +140,7 @@ bool Schedule::start_burst(Time now, Time& wake) {
             wake = now;
             return false;
         }
-        if (handing_over) cadence_.handed_over(bursts_.back().has_ended(Clock::now()));
+        if (handing_over) cadence_.handed_over(bursts_.back().has_ended(host_.now()));
         keep_turn_at_ = now;
         fill(bursts_.emplace_back(std::move(burst)));
         return true;
@@ -180,7 +180,7 @@ void Schedule::fill(Burst& burst) {
         const auto launch = lane.ready_launch();
         if (!launch) return;
         if (!launch->expected() || lane.queue_for(*launch) != burst.queue()) return burst.close();
-        const Time now = Clock::now();
+        const Time now = host_.now();
         const Piece piece = launch->next_piece(allowance(lane, now));
         if (!burst.has_room(piece, now)) return burst.close();
         burst.add(launch, piece);
@@ -204,7 +204,7 @@ void Schedule::tidy() {
 }
 
 bool Schedule::device_is_free() {
-    return std::ranges::all_of(bursts_, [](Burst& burst) { return burst.has_ended(Clock::now()); });
+    return std::ranges::all_of(bursts_, [&](Burst& burst) { return burst.has_ended(host_.now()); });
 }
 
 bool Schedule::has_held() const {
@@ -218,7 +218,7 @@ void Schedule::close_burst(const Lane& lane) {
 }
 
 void Schedule::expect_news() {
-    for (const auto& lane : lanes_) lane->expect_news();
+    for (const auto& lane : lanes_) lane->expect_news(host_.now());
 }
 
 }  // namespace clsplit::partition

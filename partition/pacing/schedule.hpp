@@ -8,6 +8,7 @@
 
 #include "partition/pacing/burst.hpp"
 #include "partition/pacing/cadence.hpp"
+#include "partition/pacing/host.hpp"
 
 namespace clsplit::partition {
 
@@ -15,6 +16,8 @@ namespace clsplit::partition {
 // governor grants. It never waits; the pacer calls it, under its lock, when it asks to be called.
 class Schedule {
 public:
+    explicit Schedule(Host& host) : host_(host) {}
+
     void add(std::shared_ptr<Lane> lane) { lanes_.push_back(std::move(lane)); }
 
     // Does all that can be done now, and returns when there may be more.
@@ -49,6 +52,7 @@ private:
     Time first_look(const Burst& burst, Time now) const;
     void tidy();
 
+    Host& host_;
     std::deque<std::shared_ptr<Lane>> lanes_;  // those with work, the next to be served first
     std::list<Burst> bursts_;                  // in flight, oldest first
     std::map<Slice*, Account> accounts_;
