@@ -90,10 +90,21 @@ cl_int enqueue_range(cl_command_queue queue_handle, cl_kernel kernel_handle, cl_
     return pace(queue, kernel, {dimensions, offset, global, local}, events, std::cref(call));
 }
 
+// For commands that are one piece of work by nature.
+cl_int run_whole(Queue& queue, const Events& events, const std::function<std::string()>& name,
+                 const VendorCall& call) {
+    check(submit(queue, events, parked(1), call));
+    if (partition::Slice& slice = queue.device->slice; slice.may_cut()) {
+        slice.governor().note_whole_launch(name(), "it is a single work-item");
+    }
+    return CL_SUCCESS;
+}
+
 cl_int enqueue_task(cl_command_queue handle, cl_kernel kernel, cl_uint count, const cl_event* waits,
                     cl_event* out) {
     Queue& queue = object(handle);
-    return submit(queue, {count, waits, out}, parked(1), [&](const Events& real, bool) {
+    const auto name = [&] { return object(kernel).name(); };
+    return run_whole(queue, {count, waits, out}, name, [&](const Events& real, bool) {
         return queue.vendor.clEnqueueTask(queue.real, unwrap(queue.vendor, kernel), real.count,
                                           real.waits, real.out);
     });
@@ -119,7 +130,8 @@ cl_int enqueue_native(cl_command_queue handle, void(CL_CALLBACK* function)(void*
         block = copy.data();
         places = moved.data();
     }
-    return submit(queue, {count, waits, out}, parked(1), [&](const Events& real, bool) {
+    const auto name = [] { return "a native kernel"; };
+    return run_whole(queue, {count, waits, out}, name, [&](const Events& real, bool) {
         return queue.vendor.clEnqueueNativeKernel(queue.real, function, block, size, buffer_count,
                                                   real_buffers, places, real.count, real.waits,
                                                   real.out);

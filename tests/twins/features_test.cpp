@@ -152,6 +152,17 @@ TEST_CASE("printf prints each line once") {
     log.check_cut("speak");
 }
 
+TEST_CASE("a task runs whole, and says so") {
+    const Rig& rig = sliced_rig();
+    const Kernel kernel = rig.kernel("kernel void lone(global uint* out) { *out += 7; }", "lone");
+    const Memory output = rig.buffer(Words(1));
+    set_argument(kernel, 0, output);
+    const LogWatch log;
+    must(clEnqueueTask(rig.queue, kernel, 0, nullptr, nullptr));
+    CHECK(rig.read<cl_uint>(output) == Words{7});
+    CHECK(log.news().find("single work-item") != std::string::npos);
+}
+
 TEST_CASE("a cut launch has one event, with sound status and profiling") {
     const Rig& rig = sliced_rig();
     const Kernel kernel = rig.kernel(
