@@ -8,6 +8,7 @@
 #include "cli/limit_flags.hpp"
 #include "cli/setup_report.hpp"
 #include "os/files.hpp"
+#include "os/program.hpp"
 #include "registry/drivers.hpp"
 
 namespace clsplit::cli {
@@ -145,7 +146,7 @@ Command boinc_command() {
     return {
         .name = "boinc",
         .summary = "Put BOINC's GPU tasks under clsplit, or take them out",
-        .examples = "Example:\n  sudo clsplit boinc enable --restart",
+        .examples = "Example:\n  " + os::as_administrator("clsplit boinc enable"),
         .subcommands = {{"enable",
                          "Show BOINC only clsplit's platforms, and say how it numbers the slices",
                          {restart_flag, project, root_flag, dry_run_flag, json_flag},

@@ -23,9 +23,8 @@ int add_platform(const Arguments& arguments) {
     const registry::Target target = target_from(arguments, library_path());
     return report_registration(
         arguments, target, registry::register_driver(target),
-        "Programs now find a \"(clsplit)\" platform beside each real one, and are confined if "
-        "they\n"
-        "choose it. BOINC is not affected: for that, run clsplit boinc enable.");
+        "Programs now find a \"(clsplit)\" platform beside each real one, and are confined if\n"
+        "they choose it. BOINC is not affected: for that, run clsplit boinc enable.");
 }
 
 int remove_platform(const Arguments& arguments) {

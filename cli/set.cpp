@@ -133,7 +133,8 @@ Command set_command() {
          root_flag,
          dry_run_flag},
         set_option,
-        "Examples:\n  clsplit set time 25%\n  sudo clsplit set --system busy_time 10%"};
+        "Examples:\n  clsplit set time 25%\n  " +
+            os::as_administrator("clsplit set --system busy_time 10%")};
 }
 
 }  // namespace clsplit::cli

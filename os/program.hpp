@@ -17,6 +17,9 @@ std::vector<std::string> begin_command(int argc, char** argv);
 // What to tell a user whose command was refused for lack of rights.
 std::string advice_on_rights();
 
+// `command` as an administrator types it.
+std::string as_administrator(const std::string& command);
+
 // With links resolved. Empty when the system does not tell.
 std::filesystem::path program_path();
 

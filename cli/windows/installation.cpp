@@ -1,5 +1,7 @@
 #include "cli/installation.hpp"
 
+#include <algorithm>
+
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
@@ -38,8 +40,16 @@ std::filesystem::path library_path() {
 
 // The real drivers stay in the registry, where the library finds them too.
 void show_only_clsplit(const std::vector<std::filesystem::path>&, const std::string& program) {
-    require_layer(registry::Loader::for_programs_in(os::find_program(program).parent_path()));
+    const auto file = os::find_program(program);
+    const auto width =
+        os::is_32_bit_program(file) ? registry::View::bits32 : registry::View::bits64;
     const auto builds = registry::builds_of(library_path());
+    if (std::ranges::count(builds, width, &registry::Build::view) == 0) {
+        throw std::runtime_error(program +
+                                 " is a 32-bit program, and would not be confined without "
+                                 "x86\\clsplit.dll; install clsplit again");
+    }
+    require_layer(registry::Loader::for_programs_in(file.parent_path(), width));
     for (const char* name : {registry::layers_variable, registry::first_drivers_variable})
         os::set_variable(name, registry::led_by(builds, os::variable(name)));
     if (const auto folder = os::variable("CLSPLIT_VENDORS"))

@@ -17,6 +17,10 @@ std::vector<std::string> begin_command(int argc, char** argv) {
     return {argv + 1, argv + argc};
 }
 
+std::string as_administrator(const std::string& command) {
+    return "sudo " + command;
+}
+
 std::string advice_on_rights() {
     return "run this with sudo";
 }

@@ -32,6 +32,10 @@ std::vector<std::string> begin_command(int, char**) {
     return {words.begin() + 1, words.end()};
 }
 
+std::string as_administrator(const std::string& command) {
+    return command + "   (in an administrator's terminal)";
+}
+
 std::string advice_on_rights() {
     return "run this in a terminal opened with \"Run as administrator\"";
 }

@@ -25,6 +25,15 @@ std::filesystem::path system_folder() {
     return filled_by(GetSystemDirectoryW);
 }
 
+std::filesystem::path system_folder_32() {
+    return system_folder().parent_path() / "SysWOW64";
+}
+
+bool is_32_bit_program(const std::filesystem::path& file) {
+    DWORD type = 0;
+    return GetBinaryTypeW(file.c_str(), &type) && type == SCS_32BIT_BINARY;
+}
+
 bool is_elevated() {
     HANDLE opened = nullptr;
     if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &opened)) return false;

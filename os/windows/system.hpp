@@ -13,6 +13,11 @@ std::string narrow(std::wstring_view text);
 // System32, which a 32-bit process is given SysWOW64 for.
 std::filesystem::path system_folder();
 
+// Where a 64-bit process finds the libraries of 32-bit ones.
+std::filesystem::path system_folder_32();
+
+bool is_32_bit_program(const std::filesystem::path& file);
+
 // Whether this process runs as an administrator. Loaders then ignore their variables.
 bool is_elevated();
 

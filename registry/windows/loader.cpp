@@ -68,15 +68,15 @@ Loader::Loader(std::filesystem::path file) : path(std::move(file)) {
     takes_first_drivers = bytes && bytes->find(first_drivers_variable) != std::string::npos;
 }
 
-Loader Loader::for_programs_in(const std::filesystem::path& folder) {
+Loader Loader::for_programs_in(const std::filesystem::path& folder, View width) {
     Loader own(folder / "OpenCL.dll");
-    return own.exists ? own : Loader(os::system_folder() / "OpenCL.dll");
+    const auto system = width == View::bits32 ? os::system_folder_32() : os::system_folder();
+    return own.exists ? own : Loader(system / "OpenCL.dll");
 }
 
 std::vector<Loader> Loader::of_this_system() {
     std::vector<Loader> loaders;
-    for (const std::filesystem::path& folder :
-         {os::system_folder(), os::system_folder().parent_path() / "SysWOW64"}) {
+    for (const std::filesystem::path& folder : {os::system_folder(), os::system_folder_32()}) {
         if (Loader loader(folder / "OpenCL.dll"); loader.exists) loaders.push_back(loader);
     }
     return loaders;

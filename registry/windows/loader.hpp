@@ -37,8 +37,8 @@ std::string led_by(const std::vector<Build>& builds, const std::optional<std::st
 struct Loader {
     explicit Loader(std::filesystem::path file);
 
-    // The one that a program in `folder` loads.
-    static Loader for_programs_in(const std::filesystem::path& folder);
+    // The one that a program of this width in `folder` loads.
+    static Loader for_programs_in(const std::filesystem::path& folder, View width);
     // The system's own that exist: for 64 bits, and for 32.
     static std::vector<Loader> of_this_system();
 

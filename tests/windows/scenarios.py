@@ -137,6 +137,23 @@ class Running(Scenario):
         self.assertEqual((result.returncode, result.stdout), (1, ""))
         self.assertIn("clsplit register", result.stderr)
 
+    def test_a_32_bit_program_needs_the_32_bit_library_and_loader(self):
+        self.register()
+        library = clsplit_exe.parent / "x86/clsplit.dll"
+        image = bytearray(library.read_bytes())
+        (header,) = struct.unpack_from("<I", image, 0x3C)
+        image[header + 23] &= ~0x20  # no longer a DLL, so it passes for a program
+        (home / "old.exe").write_bytes(image)
+
+        loader = machine.drive / "windows/syswow64/opencl.dll"
+        loader.parent.mkdir(exist_ok=True)
+        shutil.copy(machine.built / "loader_without_layers.dll", loader)
+        self.addCleanup(loader.unlink)
+        self.assertIn("nothing would be confined", machine.run(clsplit_exe, "run", "old", cwd=home).stderr)
+
+        self.addCleanup(library.rename(library.with_suffix(".away")).rename, library)
+        self.assertIn("is a 32-bit program", machine.run(clsplit_exe, "run", "old", cwd=home).stderr)
+
     def test_arguments_and_status_pass_through(self):
         self.register()
         words = ["a b", "", 'say "hi"', "C:\\a b\\", '\\"', "*", "%PATH%", "a&b", "日本語"]
