@@ -120,7 +120,7 @@ void idle(const Arguments& arguments) {
     Report report = session.report();
     report.add("start", start).add("started", started).add("resident_bytes", resident_bytes());
     if (const Seconds spell(arguments.number("seconds")); spell.count() > 0) {
-        std::this_thread::sleep_for(Seconds(0.3));  // for the launch's aftermath
+        std::this_thread::sleep_for(Seconds(1.5));  // until clsplit takes it for idle
         const long before = other_threads_sleeps();
         std::this_thread::sleep_for(spell);
         report.add("wake_ups",

@@ -88,18 +88,16 @@ constexpr std::string_view allows_variables =
 // may use them unseen, so each becomes a syntax error.
 constexpr std::string_view forbidden_builtins =
     "__builtin_amdgcn_workgroup_id_x __builtin_amdgcn_workgroup_id_y "
-    "__builtin_amdgcn_workgroup_id_z "
-    "__builtin_amdgcn_grid_size_x __builtin_amdgcn_grid_size_y __builtin_amdgcn_grid_size_z "
-    "__builtin_amdgcn_dispatch_ptr __builtin_amdgcn_implicitarg_ptr __ockl_get_global_id "
-    "__ockl_get_global_size __ockl_get_global_offset __ockl_get_global_linear_id "
-    "__ockl_get_group_id "
-    "__ockl_get_num_groups __ockl_get_work_dim __builtin_IB_get_group_id "
-    "__builtin_IB_get_num_groups "
-    "__builtin_IB_get_global_size __builtin_IB_get_global_offset __builtin_IB_get_work_dim "
-    "__spirv_BuiltInGlobalInvocationId __spirv_BuiltInGlobalSize __spirv_BuiltInGlobalOffset "
-    "__spirv_BuiltInGlobalLinearId __spirv_BuiltInWorkgroupId __spirv_BuiltInNumWorkgroups "
-    "__spirv_BuiltInWorkDim _Z13get_global_idj _Z15get_global_sizej _Z17get_global_offsetj "
-    "_Z20get_global_linear_idv _Z12get_group_idj _Z14get_num_groupsj _Z12get_work_dimv";
+    "__builtin_amdgcn_workgroup_id_z __builtin_amdgcn_grid_size_x __builtin_amdgcn_grid_size_y "
+    "__builtin_amdgcn_grid_size_z __builtin_amdgcn_dispatch_ptr __builtin_amdgcn_implicitarg_ptr "
+    "__ockl_get_global_id __ockl_get_global_size __ockl_get_global_offset "
+    "__ockl_get_global_linear_id __ockl_get_group_id __ockl_get_num_groups __ockl_get_work_dim "
+    "__builtin_IB_get_group_id __builtin_IB_get_num_groups __builtin_IB_get_global_size "
+    "__builtin_IB_get_global_offset __builtin_IB_get_work_dim __spirv_BuiltInGlobalInvocationId "
+    "__spirv_BuiltInGlobalSize __spirv_BuiltInGlobalOffset __spirv_BuiltInGlobalLinearId "
+    "__spirv_BuiltInWorkgroupId __spirv_BuiltInNumWorkgroups __spirv_BuiltInWorkDim "
+    "_Z13get_global_idj _Z15get_global_sizej _Z17get_global_offsetj _Z20get_global_linear_idv "
+    "_Z12get_group_idj _Z14get_num_groupsj _Z12get_work_dimv";
 
 template <class Visit>
 void for_each_word(std::string_view words, Visit visit) {
