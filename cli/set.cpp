@@ -39,6 +39,9 @@ config::File file_to_edit(const Arguments& arguments) {
 
 std::string edited(const config::File& file, const config::Assignment& assignment) {
     const std::string before = file.read().value_or("");
+    // /dev/null reads as an empty file, and root could put a real one in its place.
+    if (std::filesystem::is_other(file.path))
+        throw config::Error("this is not a regular file", "name a file of settings", {file.name()});
     std::string after = config::with_assignment(before, file.name(), assignment);
     try {
         config::parse_rules(after, file.name());

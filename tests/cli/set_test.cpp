@@ -47,6 +47,12 @@ TEST_CASE_METHOD(Shell, "set --system writes a file that every user can read") {
     CHECK(sh("stat -c %a top/etc/clsplit top/etc/clsplit/*").out == "755\n644\n");
 }
 
+TEST_CASE_METHOD(Shell, "set refuses to replace a device") {
+    const auto result = sh(set + "--dry-run --config /dev/null time 25%");
+    CHECK(result.status == 2);
+    CHECK(says(result.err, "not a regular file"));
+}
+
 TEST_CASE_METHOD(Shell, "sets at the same moment lose nothing") {
     sh(set + "time 5% & " + set + "burst off & " + set + "memory 9% & " + set +
        "busy_time 2% & wait");
