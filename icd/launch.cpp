@@ -94,7 +94,8 @@ cl_int enqueue_range(cl_command_queue queue_handle, cl_kernel kernel_handle, cl_
 cl_int run_whole(Queue& queue, const Events& events, const std::function<std::string()>& name,
                  const VendorCall& call) {
     check(submit(queue, events, parked(1), call));
-    if (partition::Slice& slice = queue.device->slice; slice.may_cut()) {
+    partition::Slice& slice = queue.device->slice;
+    if (slice.may_cut() || slice.method() == config::Method::pin) {
         slice.governor().note_whole_launch(name(), "it is a single work-item");
     }
     return CL_SUCCESS;
