@@ -103,7 +103,7 @@ TEST_CASE("a mistake is given its place, its cause and a suggestion", "[config]"
 
 TEST_CASE("the example file sets nothing as it stands, and every option once switched on",
           "[config]") {
-    const auto text = os::read_file(CLSPLIT_SOURCE_DIR "/packaging/config.example.toml", 1 << 20);
+    const auto text = os::read_file(CLSPLIT_SOURCE_DIR "/docs/config.example.toml", 1 << 20);
     CHECK(settings_from(text).rules().size() == 1);
     CHECK(settings_from(text).rules().front().assignments.empty());
 
