@@ -8,6 +8,11 @@ from pathlib import Path
 KHRONOS = r"HKLM\SOFTWARE\Khronos\OpenCL"
 MACHINE_VARIABLES = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 
+# Debian's Wine has no preloader, so a randomly placed heap can cover an address that Windows fixes,
+# and one start in some thousands exits with 1. Containers may forbid turning the randomness off.
+STEADY = ["setarch", "--addr-no-randomize"]
+WINE = [*STEADY, "wine"] if subprocess.run([*STEADY, "true"]).returncode == 0 else ["wine"]
+
 
 class Machine:
     def __init__(self, build, folder):
@@ -34,7 +39,7 @@ class Machine:
         self.drive.mkdir(parents=True)
         quiet = {"env": self.environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         subprocess.run(["wineserver", "--persistent=600"], check=True, **quiet)
-        subprocess.run(["wine", "wineboot", "--init"], check=True, timeout=600, **quiet)
+        subprocess.run([*WINE, "wineboot", "--init"], check=True, timeout=600, **quiet)
 
         driver = self.drive / "driver"
         (driver / "wine").mkdir(parents=True)
@@ -53,7 +58,7 @@ class Machine:
 
     def start(self, *command, cwd=None, **variables):
         return subprocess.Popen(
-            ["wine", *map(str, command)],
+            [*WINE, *map(str, command)],
             env=self.environment | variables,
             cwd=cwd or self.drive,
             stdin=subprocess.DEVNULL,
