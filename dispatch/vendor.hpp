@@ -20,7 +20,7 @@ struct Quirks {
     bool finish_skips_flushed = false;  // Rusticl 22.3 waits only for commands not yet flushed
     // Rusticl 22.3: clFinish and blocking commands keep every other call out of their queue.
     bool finish_locks_queue = false;
-    // PoCL 3.1 crashes when a failure reaches a command whose event nobody holds.
+    // PoCL 3.1 crashes on a failed command whose event nobody holds.
     bool failure_needs_event = false;
 };
 

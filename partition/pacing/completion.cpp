@@ -106,6 +106,11 @@ void Completion::advance(cl_int status) {
     if (gate_) open_gate(vendor_, gate_.get(), status);
     // The program's own flush may have come too early: Clover's skips commands that still wait.
     for (const VendorQueue& queue : gated_queues_) vendor_.clFlush(queue.get());
+    // A command can fail before those ahead of it end, and each will still visit its event. So a
+    // failed one is kept for good.
+    for (const VendorEvent& follower : followers_) {
+        if (status_of(vendor_, follower.get()) < 0) vendor_.clRetainEvent(follower.get());
+    }
     // Letting go of a queue can wait for its other commands, which the pacer must not.
     callbacks::post([queues = std::move(gated_queues_), events = std::move(followers_)] {});
 }
