@@ -55,4 +55,11 @@ Result CL_API_CALL entry(Args... args) {
     return guarded<Result>([&] { return function(args...); }, args...);
 }
 
+// The same in one stack frame, for calls that programs make by the million. What they seldom need
+// is marked noinline.
+template <auto function, class Result, class... Args>
+[[gnu::flatten]] Result CL_API_CALL hot_entry(Args... args) {
+    return entry<function, Result>(args...);
+}
+
 }  // namespace clsplit::icd

@@ -31,7 +31,7 @@ cl_kernel clone_kernel(cl_kernel handle, cl_int* error) {
     return made;
 }
 
-ParameterType ask_type(const Kernel& kernel, cl_uint index) {
+[[gnu::noinline, gnu::cold]] ParameterType ask_type(const Kernel& kernel, cl_uint index) {
     const auto ask = kernel.vendor.clGetKernelArgInfo;
     const auto space = dispatch::query<cl_kernel_arg_address_qualifier>(
         ask, kernel.real, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
@@ -167,7 +167,7 @@ void add_kernel_calls(Table& table) {
     table.clCloneKernel = entry<clone_kernel>;
     table.clRetainKernel = entry<retain<cl_kernel>>;
     table.clReleaseKernel = entry<release<cl_kernel>>;
-    table.clSetKernelArg = entry<set_argument>;
+    table.clSetKernelArg = hot_entry<set_argument>;
     table.clSetKernelArgSVMPointer = entry<set_svm_argument>;
     table.clSetKernelExecInfo = entry<set_execution_info>;
     table.clGetKernelInfo = entry<get_kernel_info>;

@@ -40,8 +40,8 @@ partition::Traits parked(std::uint64_t groups) {
     return {.parked_groups = groups};
 }
 
-cl_int pace(Queue& queue, Kernel& kernel, const Range& range, const Events& events,
-            const VendorCall& call) {
+[[gnu::noinline]] cl_int pace(Queue& queue, Kernel& kernel, const Range& range,
+                              const Events& events, const VendorCall& call) {
     const auto geometry = range.geometry();
     if (!geometry || !all_in_one_context(queue, kernel, events)) {
         return through_lane(queue, events, parked(1), call);
@@ -142,7 +142,7 @@ cl_int enqueue_native(cl_command_queue handle, void(CL_CALLBACK* function)(void*
 }  // namespace
 
 void add_launch_calls(Table& table) {
-    table.clEnqueueNDRangeKernel = entry<enqueue_range>;
+    table.clEnqueueNDRangeKernel = hot_entry<enqueue_range>;
     table.clEnqueueTask = entry<enqueue_task>;
     table.clEnqueueNativeKernel = entry<enqueue_native>;
 }
