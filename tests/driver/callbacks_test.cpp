@@ -144,14 +144,19 @@ TEST_CASE("a callback may open the gate of another queue", "[api]") {
         const Event gate = side.user_event();
         const Event second = side.fold(other, data, 2, {gate});
         const Event first = side.fold(side.queue, data, 1, {start});
-        const auto open = [](cl_event, cl_int, void* user_event) {
-            clSetUserEventStatus(static_cast<cl_event>(user_event), CL_COMPLETE);
+        std::atomic<cl_event> unopened = gate.get();
+        const auto open = [](cl_event, cl_int, void* given) {
+            auto& user_event = *static_cast<std::atomic<cl_event>*>(given);
+            clSetUserEventStatus(user_event, CL_COMPLETE);
+            user_event = nullptr;
         };
-        must(clSetEventCallback(first, CL_COMPLETE, open, gate.get()));
+        must(clSetEventCallback(first, CL_COMPLETE, open, &unopened));
         must(clSetUserEventStatus(start, CL_COMPLETE));
         must(clFinish(side.queue));
         must(clFinish(other));
         CHECK(side.read<cl_uint>(data) == folded({1, 2}));
+        // PoCL 7.1 uses the gate until that call returns.
+        CHECK(eventually([&] { return unopened == nullptr; }));
     });
 }
 
