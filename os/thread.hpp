@@ -26,7 +26,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-// Runs `handler` when this process exits normally, but not when a forked child does.
-void at_exit(void (*handler)());
-
 }  // namespace clsplit::os

@@ -2,11 +2,9 @@
 
 #include <pthread.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include <condition_variable>
 #include <csignal>
-#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -74,19 +72,6 @@ void Alarm::sleep_until(Time deadline) {
         state_->changed.wait_until(lock, deadline, rung);
     }
     state_->rung = false;
-}
-
-void at_exit(void (*handler)()) {
-    struct Registration {
-        void (*handler)();
-        pid_t process;
-    };
-    on_exit(
-        [](int, void* data) {
-            const std::unique_ptr<Registration> registration(static_cast<Registration*>(data));
-            if (registration->process == getpid()) registration->handler();
-        },
-        new Registration{handler, getpid()});
 }
 
 }  // namespace clsplit::os

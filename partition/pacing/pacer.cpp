@@ -1,8 +1,11 @@
 #include "partition/pacing/pacer.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <thread>
 
+#include "os/exit.hpp"
 #include "partition/pacing/process_state.hpp"
 
 namespace clsplit::partition {
@@ -64,8 +67,6 @@ void Pacer::add(std::shared_ptr<Lane> lane) {
     schedule_.add(std::move(lane));
     if (std::exchange(serving_, true) || !has_thread_) return;
     host_.start_thread([this] { serve(); });
-    // Handlers run last to first, so this one comes before those of the driver, which has built a
-    // kernel by now.
     os::at_exit(stop_all);
 }
 
@@ -147,7 +148,10 @@ void Pacer::rest(Lock& lock, os::Alarm& alarm, Time until) {
 
 void Pacer::serve() {
     Lock lock(*this);
-    while (true) {
+    for (std::uint64_t round = 1;; ++round) {
+        // A driver's compiler registers destructors as it warms up, and must be at rest before they
+        // run, whichever thread exits. Ever rarer renewals keep ahead of them in bounded memory.
+        if (std::has_single_bit(round)) os::at_exit(stop_all);
         if (!driven_) step();
         own_thread_wakes_ = driven_ ? never : due_;
         if (std::exchange(recently_offered_, false)) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "os/exit.hpp"
 #include "os/log.hpp"
 #include "os/thread.hpp"
 

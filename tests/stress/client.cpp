@@ -2,6 +2,7 @@
 //   stress_client work SECONDS     computes for that long, and checks its result
 //   stress_client alarms HERTZ     the same for a second, under SIGALRM without SA_RESTART
 //   stress_client fork             the same, forking children that exit while it has work in flight
+//   stress_client exit-late        exits with 42, or 2 if its newest exit handler sees work go on
 // These check no result, and so suit a vendor that does nothing:
 //   stress_client fork-early       forks once it has listed the devices, and both then launch
 //   stress_client exit-thread      one thread exits with 42 while others launch
@@ -13,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <fstream>
@@ -126,6 +128,25 @@ void exit_from_signal() {
     on_alarm(20ms, [](int) { std::exit(42); });
 }
 
+// The handler stands for a destructor that a driver's compiler registers late.
+void exit_with_late_handler() {
+    alignas(4096) static std::array<cl_uint, items> live{};
+    Job job;
+    job.data = Memory(create(clCreateBuffer, job.rig.context.get(), CL_MEM_USE_HOST_PTR,
+                             sizeof live, live.data()));
+    job.step();
+    must(clFinish(job.rig.queue));
+    const Event gate = job.rig.user_event();
+    for (int i = 0; i < 5000; ++i) job.step({gate});
+    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    std::atexit([] {
+        const cl_uint before = std::atomic_ref(live[0]);
+        std::this_thread::sleep_for(200ms);
+        if (std::atomic_ref(live[0]) != before) _exit(wrong);
+    });
+    std::exit(42);
+}
+
 void cycle(long count) {
     for (long i = 0; i < count; ++i) {
         Job job;
@@ -165,6 +186,7 @@ int main(int argc, char** argv) try {
     if (task == "alarms") return work_under_alarms(number);
     if (task == "fork") return work(1s, fork_and_exit);
     if (task == "fork-early") return fork_early();
+    if (task == "exit-late") exit_with_late_handler();
     if (task == "exit-thread") launch_until_exit(exit_from_thread);
     if (task == "exit-signal") launch_until_exit(exit_from_signal);
     if (task == "cycles") return print_growth(number, cycle);

@@ -88,6 +88,11 @@ TEST_CASE("a process can exit at any moment of its launches") {
     for (int i = 0; i < 20; ++i) check_ends_with(42, run(client(sandbox, task)));
 }
 
+TEST_CASE("the device is at rest before the first exit handler runs") {
+    on_real_drivers(
+        [](const Sandbox& sandbox) { check_ends_with(42, run(client(sandbox, "exit-late"))); });
+}
+
 TEST_CASE("a timer's signals disturb nothing") {
     const long hertz = GENERATE(10, 1000);
     CAPTURE(hertz);
