@@ -18,7 +18,8 @@ struct Registration {
 std::atomic<const Registration*> latest{nullptr};
 
 void run_handlers() {
-    for (const Registration* next = latest; next != nullptr; next = next->earlier) {
+    for (const Registration* next = latest.exchange(nullptr); next != nullptr;
+         next = next->earlier) {
         if (next->process == getpid()) next->handler();
     }
 }
