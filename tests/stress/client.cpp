@@ -2,7 +2,10 @@
 //   stress_client work SECONDS     computes for that long, and checks its result
 //   stress_client alarms HERTZ     the same for a second, under SIGALRM without SA_RESTART
 //   stress_client fork             the same, forking children that exit while it has work in flight
-//   stress_client exit-late        exits with 42, or 2 if its newest exit handler sees work go on
+// These exit with 42 from the thread that they name, or with 2 if an exit handler sees work go on:
+//   stress_client rest-worker      the one that launches
+//   stress_client rest-loading     one that has only listed the platforms
+//   stress_client rest-bystander   one that has made no call
 // These check no result, and so suit a vendor that does nothing:
 //   stress_client fork-early       forks once it has listed the devices, and both then launch
 //   stress_client exit-thread      one thread exits with 42 while others launch
@@ -20,9 +23,11 @@
 #include <fstream>
 #include <functional>
 #include <iostream>
+#include <memory>
 #include <thread>
 
 #include "tests/support/cl.hpp"
+#include "tests/support/waiting.hpp"
 
 namespace {
 
@@ -128,23 +133,58 @@ void exit_from_signal() {
     on_alarm(20ms, [](int) { std::exit(42); });
 }
 
-// The handler stands for a destructor that a driver's compiler registers late.
-void exit_with_late_handler() {
-    alignas(4096) static std::array<cl_uint, items> live{};
-    Job job;
-    job.data = Memory(create(clCreateBuffer, job.rig.context.get(), CL_MEM_USE_HOST_PTR,
-                             sizeof live, live.data()));
-    job.step();
-    must(clFinish(job.rig.queue));
+// What the device writes to, in sight of an exit handler.
+alignas(4096) std::array<cl_uint, items> live{};
+
+std::unique_ptr<Job> warm_job_on_live() {
+    auto job = std::make_unique<Job>();
+    job->data = Memory(create(clCreateBuffer, job->rig.context.get(), CL_MEM_USE_HOST_PTR,
+                              sizeof live, live.data()));
+    job->step();
+    must(clFinish(job->rig.queue));
+    return job;
+}
+
+// Returns the event of an early launch.
+Event start_backlog(Job& job) {
     const Event gate = job.rig.user_event();
+    for (int i = 0; i < 100; ++i) job.step({gate});
+    Event early = std::move(job.last);
     for (int i = 0; i < 5000; ++i) job.step({gate});
     must(clSetUserEventStatus(gate, CL_COMPLETE));
+    return early;
+}
+
+// Stands for a destructor that a driver's compiler registers late.
+void demand_rest_at_exit() {
     std::atexit([] {
         const cl_uint before = std::atomic_ref(live[0]);
         std::this_thread::sleep_for(200ms);
         if (std::atomic_ref(live[0]) != before) _exit(wrong);
     });
+}
+
+[[noreturn]] void exit_from_worker() {
+    const auto job = warm_job_on_live();
+    start_backlog(*job);
+    demand_rest_at_exit();
     std::exit(42);
+}
+
+[[noreturn]] void exit_from_loading_thread() {
+    platforms();
+    std::unique_ptr<Job> job;
+    std::thread([&] { start_backlog(*(job = warm_job_on_live())); }).join();
+    demand_rest_at_exit();
+    std::exit(42);
+}
+
+void exit_from_bystander() {
+    const auto job = warm_job_on_live();
+    demand_rest_at_exit();
+    const Event early = start_backlog(*job);
+    if (eventually([&] { return status_of(early) == CL_COMPLETE; }))
+        std::thread([] { std::exit(42); }).join();
 }
 
 void cycle(long count) {
@@ -186,7 +226,9 @@ int main(int argc, char** argv) try {
     if (task == "alarms") return work_under_alarms(number);
     if (task == "fork") return work(1s, fork_and_exit);
     if (task == "fork-early") return fork_early();
-    if (task == "exit-late") exit_with_late_handler();
+    if (task == "rest-worker") exit_from_worker();
+    if (task == "rest-loading") exit_from_loading_thread();
+    if (task == "rest-bystander") exit_from_bystander();
     if (task == "exit-thread") launch_until_exit(exit_from_thread);
     if (task == "exit-signal") launch_until_exit(exit_from_signal);
     if (task == "cycles") return print_growth(number, cycle);

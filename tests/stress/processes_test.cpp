@@ -89,8 +89,10 @@ TEST_CASE("a process can exit at any moment of its launches") {
 }
 
 TEST_CASE("the device is at rest before the first exit handler runs") {
+    const char* task = GENERATE("rest-worker", "rest-loading", "rest-bystander");
+    CAPTURE(task);
     on_real_drivers(
-        [](const Sandbox& sandbox) { check_ends_with(42, run(client(sandbox, "exit-late"))); });
+        [&](const Sandbox& sandbox) { check_ends_with(42, run(client(sandbox, task))); });
 }
 
 TEST_CASE("a timer's signals disturb nothing") {
