@@ -153,10 +153,11 @@ const std::shared_ptr<partition::PacedKernel>& Kernel::paced_on(Device& device) 
         if (known.get() == &device) return there;
     }
     const partition::TwinTarget target{&device.slice.real(), device.to_compute_on(), true};
+    const std::string function = name();
     auto made = std::make_shared<partition::PacedKernel>(
-        device.slice, target.id, program->real, name(),
-        [twins = program->twins, target, name = name()](auto pin) {
-            return twins->twin_of(target, name, pin);
+        device.slice, target.id, program->real, function,
+        [twins = program->twins, target, function](auto pin) {
+            return twins->twin_of(target, function, pin);
         });
     return paced.emplace_back(&device, std::move(made)).second;
 }
