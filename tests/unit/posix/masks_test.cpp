@@ -1,5 +1,6 @@
 #include "partition/masks/mask.hpp"
 #include "partition/masks/mask_text.hpp"
+#include "partition/plan/slice_plan.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 #include "tests/unit/config_lab.hpp"
