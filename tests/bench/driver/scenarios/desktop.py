@@ -2,7 +2,7 @@
 
 import time
 
-from ..figures import cpu_share, frame_p99, frame_rate, frames_span, launch_rate
+from ..figures import cpu_share, frame_p99, frame_rate, frames_span, launch_rate, mean_rate
 from ..rig import DEFAULTS, NATIVE, SOURCE_TWINS, clsplit, sleep_until
 from ..tables import Row, Table, cell, percent
 
@@ -39,7 +39,7 @@ def _row(name, setting, style="queued", speed=None, cpu=None, units=None):
 
     def cells(result, idle, native):
         load = result["load"]
-        beside = launch_rate(load, *frames_span(result["frames"]))
+        beside = mean_rate(load, *frames_span(result["frames"]))
         return [*frame_cells(result["frames"], idle, smooth=speed is not None),
                 percent(speed_alone(result, native), **(speed or {})),
                 percent(cpu_share(load, *_alone_span(result)), most=cpu),
