@@ -34,7 +34,7 @@ def _build_row(name, setting, cold=None, cached=None):
             ratio = ours / _least(native[kind], figure)
             return f"{cell(1000 * ours, ' ms', 0)}, {cell(ratio, '×', 2, most=most)}"
 
-        return [compared("cold", "build", cold), compared("cold", "build_and_launch"),
+        return [compared("cold", "build", cold), compared("cold", "build_and_launch", cold),
                 compared("cached", "build_and_launch"), compared("cached", "whole_start", cached)]
 
     return Row(f"builds/{name}", measure, cells, ("builds/native",))

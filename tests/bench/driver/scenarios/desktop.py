@@ -2,7 +2,7 @@
 
 import time
 
-from ..figures import cpu_share, frame_p99, frame_rate, frames_span, launch_rate, mean_rate
+from ..figures import cpu_share, frame_p99, frame_rate, frames_span, launch_rate
 from ..rig import DEFAULTS, NATIVE, SOURCE_TWINS, clsplit, sleep_until
 from ..tables import Row, Table, cell, percent
 
@@ -28,6 +28,14 @@ def speed_alone(result, native):
             / launch_rate(native["load"], *_alone_span(native)))
 
 
+def _speed_beside_frames(result, native):
+    start, end = frames_span(result["frames"])
+    if sum(start <= mark <= end for mark in result["load"]["times"]) < 2:
+        return "no whole launch"
+    return percent(launch_rate(result["load"], start, end)
+                   / launch_rate(native["load"], *_alone_span(native)))
+
+
 def _row(name, setting, style="queued", speed=None, cpu=None, units=None):
     def measure(rig):
         rig.prepare_frames()
@@ -39,13 +47,12 @@ def _row(name, setting, style="queued", speed=None, cpu=None, units=None):
 
     def cells(result, idle, native):
         load = result["load"]
-        beside = mean_rate(load, *frames_span(result["frames"]))
         return [*frame_cells(result["frames"], idle, smooth=speed is not None),
                 percent(speed_alone(result, native), **(speed or {})),
                 percent(cpu_share(load, *_alone_span(result)), most=cpu),
                 cell(load["units_used"], digits=0, least=units, most=units)
                 if load["units_used"] else "unknown",
-                percent(beside / launch_rate(native["load"], *_alone_span(native)))]
+                _speed_beside_frames(result, native)]
 
     return Row(f"desktop/{name}", measure, cells, ("desktop/idle", "desktop/native"))
 
