@@ -5,7 +5,7 @@ import unittest
 
 from driver import figures, tables
 from driver.child import Child, Failure
-from driver.scenarios import TABLES
+from driver.scenarios import TABLES, desktop
 
 
 def load_marked_at(*times):
@@ -19,6 +19,16 @@ class Figures(unittest.TestCase):
             self.assertAlmostEqual(figures.launch_rate(load, *span), 1 / 0.54)
             self.assertAlmostEqual(figures.mean_rate(load, *span), 1 / 0.54)
             self.assertAlmostEqual(figures.cpu_share(load, *span), 0.1)
+
+    def test_speed_beside_frames_needs_a_whole_launch_beside_them(self):
+        def beside(*times):
+            frames = {"starts": [2], "ends": [4]}
+            return desktop._speed_beside_frames(
+                {"frames": frames, "load": load_marked_at(*times)},
+                {"frames": frames, "load": load_marked_at(1, 1.1)})
+
+        self.assertEqual(beside(1.8, 1.9, 2.5, 3.5, 4.1), "10.0%")
+        self.assertEqual(beside(1.8, 1.9, 3.5, 4.1), "no whole launch")
 
     def test_settling_is_counted_from_the_last_lapse(self):
         fast = [step / 100 for step in range(31)]
