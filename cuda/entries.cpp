@@ -44,6 +44,8 @@ void note_unknown_form(std::string_view family) {
         if (!stands_aside.exchange(true)) os::complain(fact + ", so CUDA is not held");
     } else if (!stands_aside && (has("Launch") || has("Alloc") || has("Create") || has("Proc"))) {
         os::complain(fact + ", so calls to it are not held");
+    } else {
+        os::log(fact + ", so no launch is cut");
     }
 }
 

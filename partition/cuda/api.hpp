@@ -176,6 +176,7 @@ struct ArrayShape3D {
                          std::size_t, std::size_t, CUstream) \
     CLSPLIT_BOTH_STREAMS(X, cuMemsetD2D32Async, CUdeviceptr, std::size_t, unsigned, std::size_t, \
                          std::size_t, CUstream) \
+    CLSPLIT_BOTH_STREAMS(X, cuStreamBeginCapture, CUstream) \
     CLSPLIT_BOTH_STREAMS(X, cuStreamBeginCapture_v2, CUstream, int) \
     CLSPLIT_BOTH_STREAMS(X, cuStreamBeginCaptureToGraph, CUstream, Opaque, const void*, \
                          const void*, std::size_t, int)

@@ -17,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("CLSPLIT_TEST_BUILD", HERE.parents[1] / "build")).resolve()
 CLSPLIT = BUILD / "bin/clsplit"
 DRIVER = BUILD / "lib/stand_in_cuda"
+NVIDIAS_STUB = Path("/usr/local/cuda/lib64/stubs/libcuda.so")
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 PATIENCE = 60  # seconds
 OUT_OF_MEMORY = 2
@@ -106,6 +107,19 @@ class Forwarding(Case):
 
     def test_a_linked_program_is_held_keeps_its_core_and_can_exit_from_a_signal_handler(self):
         self.assert_held_to(0.2, {"linked": self.answer(*held("--time", "20%"), BUILD / "bin/cuda_linked")})
+
+    def test_every_form_that_nvidias_driver_has_of_a_held_call_is_held(self):
+        """CUDA's runtime asks for them all, and after one that is unknown no launch is cut."""
+        if not NVIDIAS_STUB.exists():
+            self.skipTest("there is no CUDA toolkit")
+
+        def exports(library):
+            return {name for name in self.call("nm", "-Dj", "--defined-only", library).stdout.split() if name[:2] == "cu"}
+
+        ours = exports(BUILD / "lib/clsplit/libclsplit-cuda.so")
+        families = {name.split("_")[0] for name in ours}
+        self.assertEqual({name for name in exports(NVIDIAS_STUB) - ours if "_" in name and name.split("_")[0] in families},
+                         set())
 
     def test_a_newer_form_of_a_call_works_and_is_pointed_out(self):
         for name, words in (("cuGraphLaunch", "calls to it are not held"), ("cuCtxDestroy", "CUDA is not held")):

@@ -50,7 +50,7 @@ def every_call():
     seen = []
     ordered = calls_in("ORDERED") | calls_in("WAITING")
     for name in [*calls_in("HELD"), *ordered]:
-        if "Proc" in name or "BeginCapture_" in name:
+        if "Proc" in name or name.split("_")[0] == "cuStreamBeginCapture":
             continue
         arguments = good.get(name.split("_")[0], (out, block, 3, 4, 5))
         if name in ordered:

@@ -18,7 +18,7 @@ Result transfer(std::string_view name, const std::array<Word, 9>& words) {
     const auto is_variable = [](Word address) { return address > Word{1} << 32; };
     if (name == "cuMemcpyDtoDAsync_v2" && is_variable(words[0]) && is_variable(words[1])) {
         std::memcpy(reinterpret_cast<void*>(words[0]), reinterpret_cast<void*>(words[1]), words[2]);
-    } else if (name.starts_with("cuStreamBeginCapture_")) {
+    } else if (name == "cuStreamBeginCapture" || name.starts_with("cuStreamBeginCapture_")) {
         stream_of(reinterpret_cast<CUstream>(words[0]))->capture = new Task;
         ++machine.captures;
     } else if (machine.figures["blocks_due"] != 0) {
