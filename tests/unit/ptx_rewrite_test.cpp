@@ -1,4 +1,6 @@
 #include "partition/twins/ptx/rewrite.hpp"
+
+#include "partition/twins/ptx/rows.hpp"
 #include "tests/support/catch.hpp"
 
 namespace clsplit::partition::ptx {
@@ -28,6 +30,17 @@ bool ptx_has(const std::string& text, const char* part) {
 }
 
 }  // namespace
+
+TEST_CASE("a piece's divisors are exact for every group's number") {
+    const std::uint32_t count =
+        GENERATE(1U, 2U, 3U, 7U, 641U, 65535U, 65536U, (1U << 30) + 1, (1U << 31) - 1);
+    const Divisor by =
+        row_for({.global = {count, 1, 1}, .local = {1, 1, 1}}, {0, 1}).piece.by_groups[0];
+    constexpr std::uint32_t last = (1U << 31) - 1;
+    for (const std::uint32_t number :
+         {0U, count - 1, count, last / count * count - 1, last / count * count, last})
+        CHECK((std::uint64_t{2} * number * by.factor) >> 32 >> by.shift == number / count);
+}
 
 TEST_CASE("PTX comments and strings are not code") {
     const std::string decoys =

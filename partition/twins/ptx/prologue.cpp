@@ -23,7 +23,8 @@ std::string expanded(std::string_view text, const Module& module) {
 static_assert(offsetof(Piece, groups) == 4 && offsetof(Piece, count) == 16 &&
               offsetof(Piece, lowest_sm) == 20 && offsetof(Piece, highest_sm) == 24 &&
               offsetof(Piece, tickets_index) == 28 && offsetof(Piece, quota) == 32 &&
-              offsetof(Piece, serial) == 36 && offsetof(PinBoard, tickets) == 2048 &&
+              offsetof(Piece, serial) == 36 && offsetof(Piece, by_groups) == 40 &&
+              sizeof(Divisor) == 8 && offsetof(PinBoard, tickets) == 2048 &&
               sizeof(PinBoard::Tickets) == 8);
 
 constexpr std::string_view declarations = R"(
@@ -132,23 +133,25 @@ $share:
 	@%$p ret;
 )";
 
-// A one-dimensional launch never reaches the divisions.
+// The assembler spreads a kernel's sums over the SM's pipes by the mix of all its instructions. A
+// real division's 20 tipped that in the kernel's own loop, which lost 14% (H200, driver 580).
 constexpr std::string_view group_from_place = R"(
 	ld.param.u32 %$a, [$piece];
 	add.u32 %$grid0, %$a, %$place;
-	mov.u32 %$grid1, 0;
-	mov.u32 %$grid2, 0;
-	setp.lt.u32 %$p, %$grid0, %$grid3;
-	@%$p bra.uni $body;
-	div.u32 %$grid1, %$grid0, %$grid3;
+	add.u32 %$a, %$grid0, %$grid0;
+	ld.param.u32 %$b, [$piece+40];
+	mul.hi.u32 %$a, %$a, %$b;
+	ld.param.u32 %$b, [$piece+44];
+	shr.u32 %$grid1, %$a, %$b;
 	mul.lo.u32 %$a, %$grid1, %$grid3;
 	sub.u32 %$grid0, %$grid0, %$a;
-	setp.lt.u32 %$p, %$grid1, %$grid4;
-	@%$p bra.uni $body;
-	div.u32 %$grid2, %$grid1, %$grid4;
+	add.u32 %$a, %$grid1, %$grid1;
+	ld.param.u32 %$b, [$piece+48];
+	mul.hi.u32 %$a, %$a, %$b;
+	ld.param.u32 %$b, [$piece+52];
+	shr.u32 %$grid2, %$a, %$b;
 	mul.lo.u32 %$a, %$grid2, %$grid4;
 	sub.u32 %$grid1, %$grid1, %$a;
-$body:
 	)";
 
 // Code that puts the address of some of the kernel's own local memory in %slot. That memory has no

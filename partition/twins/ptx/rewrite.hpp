@@ -12,6 +12,12 @@ namespace clsplit::partition::ptx {
 
 enum class Form { cut, pinned };
 
+// Divides any n below 2^31: the high half of 2n * factor, shifted right, is the quotient.
+struct Divisor {
+    std::uint32_t factor = 0;
+    std::uint32_t shift = 0;
+};
+
 // The argument that follows a twin kernel's own. A piece is launched as a row of groups along x,
 // with the program's dimensions, offsets and local size.
 struct Piece {
@@ -25,6 +31,8 @@ struct Piece {
     std::uint32_t tickets_index = 0;
     std::uint32_t quota = 0;   // the groups that each SM should run; 0 leaves it to a race
     std::uint32_t serial = 0;  // higher for each piece
+
+    std::array<Divisor, 2> by_groups{};  // along x and y
 };
 
 // What the groups of a pinned twin share. It starts as zeros.

@@ -1,8 +1,18 @@
 #include "partition/twins/ptx/rows.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace clsplit::partition::ptx {
+namespace {
+
+// After Granlund and Montgomery, "Division by invariant integers using multiplication" (1994).
+Divisor divisor_of(std::uint32_t count) {
+    const auto shift = static_cast<std::uint32_t>(std::bit_width(count - 1));
+    return {static_cast<std::uint32_t>(((1ULL << (31 + shift)) + count - 1) / count), shift};
+}
+
+}  // namespace
 
 Row row_for(const Geometry& geometry, GroupRange groups) {
     Piece piece;
@@ -10,6 +20,7 @@ Row row_for(const Geometry& geometry, GroupRange groups) {
     piece.count = static_cast<std::uint32_t>(groups.count);
     std::ranges::transform(group_counts(geometry), piece.groups.begin(),
                            [](auto count) { return static_cast<std::uint32_t>(count); });
+    piece.by_groups = {divisor_of(piece.groups[0]), divisor_of(piece.groups[1])};
     return {piece, groups.count};
 }
 
