@@ -16,8 +16,9 @@ namespace {
 // Every name here has the prefix, because the build's options may define any other as a macro.
 // An overload with enable_if wins over the driver's function, which the code before it still calls.
 // A name may have only one function that is not marked as an overload. The prelude declares that
-// one, so that a program with a work-item function of its own fails to compile. Before OpenCL C 2.0
-// it may have a get_global_linear_id, and only a call that could mean the driver's fails.
+// one where the driver does not, as NVIDIA's does, so that a program with a work-item function of
+// its own fails to compile. Before OpenCL C 2.0 it may have a get_global_linear_id, and only a call
+// that could mean the driver's fails.
 constexpr std::string_view prelude = R"(
 #if defined(__OPENCL_C_VERSION__) && __OPENCL_C_VERSION__ >= 120 || defined(__OPENCL_CPP_VERSION__)
 #define CLSPLIT_FUNCTION static inline __attribute__((__always_inline__, __unused__))
@@ -80,15 +81,19 @@ CLSPLIT_FUNCTION size_t CLSPLIT_OVERLOAD get_global_offset(unsigned clsplit_d) {
 CLSPLIT_FUNCTION size_t CLSPLIT_OVERLOAD get_group_id(unsigned clsplit_d) { return clsplit_get_group_id(clsplit_d); }
 CLSPLIT_FUNCTION size_t CLSPLIT_OVERLOAD get_num_groups(unsigned clsplit_d) { return clsplit_get_num_groups(clsplit_d); }
 CLSPLIT_FUNCTION unsigned CLSPLIT_OVERLOAD get_work_dim(void) { return clsplit_get_work_dim(); }
+#ifndef __NV_CL_C_VERSION
 void get_global_id(float, float), get_global_size(float, float), get_global_offset(float, float),
      get_group_id(float, float), get_num_groups(float, float), get_work_dim(float, float);
+#endif
 
 #if defined(__OPENCL_C_VERSION__) && __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)
 CLSPLIT_FUNCTION size_t CLSPLIT_OVERLOAD get_global_linear_id(void) {
     return (clsplit_index(2) * clsplit_get_global_size(1) + clsplit_index(1)) *
            clsplit_get_global_size(0) + clsplit_index(0);
 }
+#ifndef __NV_CL_C_VERSION
 void get_global_linear_id(float, float);
+#endif
 #else
 size_t CLSPLIT_OVERLOAD __attribute__((__unavailable__)) get_global_linear_id(void);
 #endif
