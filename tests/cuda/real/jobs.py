@@ -113,6 +113,7 @@ def cupy():
 
 def numba():
     import numpy
+    numpy.row_stack = numpy.vstack  # numba-cuda needs it, and numpy 2.5 has dropped it
     from numba import cuda
 
     @cuda.jit
