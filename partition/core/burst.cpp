@@ -4,8 +4,11 @@
 
 namespace clsplit::partition {
 
-Burst::Burst(TurnSource& turns, const Grant& grant, Time now, bool loose)
-    : turn_(turns, now), grant_(grant), loose_(loose) {
+Burst::Burst(TurnSource& turns, const Grant& grant, double fit, Time now, bool loose)
+    : turn_(turns, now),
+      grant_(grant),
+      room_(grant.hard ? grant.length : scaled(grant.length, 1 / std::min(fit, 1.0))),
+      loose_(loose) {
     if (loose) turn_.give_up();
     start_ = refilled_ = likely_end_ = latest_end_ = seen_running_ = now;
 }
@@ -31,7 +34,7 @@ bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
     }
     const bool in_line = known_stream && tail_count_ == 1 && work.stream->in_order();
     if ((exclusive_ || work.exclusive) && !in_line) return false;
-    return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <= grant_.length;
+    return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <= room_;
 }
 
 Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
@@ -59,7 +62,7 @@ Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
 
     if (!holds(*work.stream)) tails_[tail_count_++] = {work.stream, work.stream.get(), nullptr, {}};
     Tail& tail = *std::ranges::find(tails(), work.stream.get(), &Tail::stream);
-    const bool fills = entry.alone || likely_end_ - start_ + cost.likely > grant_.length;
+    const bool fills = entry.alone || likely_end_ - start_ + cost.likely > room_;
     const bool timed = ++launches_ == 1 || entry.timed || fills || !work.stream->in_order();
     Part* const part = timed && part_count_ < parts_.size() ? &parts_[part_count_++] : nullptr;
     sealed_ = !loose_ && (fills || part_count_ == parts_.size());
@@ -156,13 +159,23 @@ void Burst::read_times() {
     }
 }
 
+// A batch's least and likely ends lie far apart, and a poll between them would leave the device
+// idle for 2% of a calm burst.
+Cadence::End Burst::expected_end(const Cadence& cadence) const {
+    const Time soonest = soonest_end(cadence);
+    const Duration margin = times::spin_margin + std::min(likely_end_ - start_, grant_.length) / 16;
+    if (launches_ == 1) return {soonest, soonest, soonest + margin};
+    const Time likely = std::max(soonest, start_ + scaled(likely_end_ - start_, cadence.fit()));
+    return {std::min(soonest, likely - margin), likely - margin, likely + margin};
+}
+
 void Burst::seen_running(Time at, Time now, const Cadence& cadence) {
     attended_ = false;
     seen_running_ = std::max(seen_running_, at);
     const bool delay_is_over = loose_ && delayed_until_ <= now;
     next_look_ =
         predictable_ && !loose_
-            ? cadence.next_look(now, soonest_end(cadence))
+            ? cadence.next_look(now, expected_end(cadence))
             : Cadence::next_poll(now, delay_is_over ? std::max(delayed_until_, start_) : start_);
 }
 
@@ -235,6 +248,11 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     if (!loose_) judge_lateness(outcome, span);
     if (predictable_ && !loose_ && least_ > Duration::zero() && refilled_ == start_) {
         cadence.ended(least_, span);
+    }
+    const bool full = launches_ > 1 && 2 * (likely_end_ - start_) > room_;
+    if (full && predictable_ && span_ && !loose_ && !end_unseen_ && !outcome.late &&
+        idle_ < times::quiet && excused == Duration::zero()) {
+        cadence.batch_ended(likely_end_ - start_, span);
     }
     turn_.end(now, outcome.cost);
     return outcome;

@@ -29,7 +29,8 @@ public:
     };
 
     // A loose burst is work that could not be kept waiting. It has no length and bars nobody.
-    Burst(TurnSource& turns, const Grant& grant, Time now, bool loose);
+    // `fit` is the Cadence's.
+    Burst(TurnSource& turns, const Grant& grant, double fit, Time now, bool loose);
 
     bool has_room(const Work& work, const Entry& entry, Time now) const;
     // Returns where the submitter leaves its fence, or null if it need make none. That, and
@@ -104,6 +105,7 @@ private:
 
     std::span<Part> parts() { return {parts_.data(), part_count_}; }
     std::span<Tail> tails() { return {tails_.data(), tail_count_}; }
+    Cadence::End expected_end(const Cadence& cadence) const;
     void close();
     bool has_ended(const Tail& tail) const;
     void read_times();
@@ -118,6 +120,7 @@ private:
     std::size_t tail_count_ = 0;
     Turn turn_;
     Grant grant_;
+    Duration room_;                      // the longest plan that takes the granted length
     std::atomic<unsigned> entering_{0};  // launches that are added, and not yet submitted
     unsigned launches_ = 0;
     bool sealed_ = false;

@@ -13,10 +13,20 @@ public:
     // The soonest that work could end, which began at `start` and should take at least `least`.
     Time soonest_end(Time start, Duration least) const { return start + scaled(least, trust_); }
 
-    Time next_look(Time now, Time soonest_end) const {
-        const Time wake = soonest_end - oversleep_;
+    // When work could end, and between which times it most likely will.
+    struct End {
+        Time soonest;
+        Time likely_from;
+        Time likely_until;
+    };
+
+    // It sleeps until the soonest end, spins through the likely ones, and polls at other times.
+    Time next_look(Time now, const End& end) const {
+        const Time wake = end.soonest - oversleep_;
         if (now < wake) return std::min(wake, now + times::longest_trust);
-        return now < soonest_end + times::longest_spin ? now : next_poll(now, soonest_end);
+        const Time spin = end.likely_from - oversleep_;
+        if (now < spin) return std::min(spin, next_poll(now, end.soonest));
+        return now < end.likely_until ? now : next_poll(now, end.likely_until);
     }
 
     // The same for something of unknown length that began at `since`.
@@ -41,9 +51,18 @@ public:
         trust_ = std::min(borne_out, trust_ + (borne_out - trust_) / 8);
     }
 
+    // What batches take of their plans. Kernels in several streams overlap, and a timed launch
+    // takes longer than the others.
+    double fit() const { return fit_; }
+    void batch_ended(Duration planned, Duration took) {
+        const double borne_out = std::clamp(ratio(took, planned), 0.5, 1.25);
+        fit_ += (borne_out - fit_) / (borne_out > fit_ + 0.1 ? 2 : 8);
+    }
+
 private:
     Duration oversleep_{};
     double trust_ = 1;
+    double fit_ = 1;
 };
 
 }  // namespace clsplit::partition

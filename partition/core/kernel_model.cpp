@@ -7,7 +7,7 @@ namespace clsplit::partition {
 namespace {
 
 constexpr std::uint32_t samples_to_know = 4;
-constexpr std::uint32_t sampling_interval = 61;  // a prime, so as to follow no cycle of launches
+constexpr std::uint32_t sparsest_sampling = 251;  // a prime, so as to follow no cycle of launches
 constexpr std::uint32_t longest_memory = 4096;
 
 Duration resized(Duration cost, std::uint64_t from, std::uint64_t to) {
@@ -40,7 +40,14 @@ std::optional<Estimate> KernelModel::estimate(std::uint64_t items) const {
 
 bool KernelModel::due_for_timing(std::uint64_t items) {
     Class& own = classes_[class_of(items)];
-    return own.samples < samples_to_know || ++own.launches % sampling_interval == 0;
+    if (own.samples < samples_to_know) return true;
+    // The first samples say least, so they follow each other closely.
+    const auto affordable =
+        static_cast<std::uint32_t>(ratio(times::between_samples, own.cost.likely));
+    if (++own.untimed < (std::min({4 * own.samples, affordable, sparsest_sampling}) | 1U))
+        return false;
+    own.untimed = 0;
+    return true;
 }
 
 void KernelModel::record(std::uint64_t items, Duration took) {
@@ -62,7 +69,7 @@ void KernelModel::Class::add(Duration took) {
         const std::uint32_t since = samples - last_jump;
         // Among thousands of tiny launches, some will always have met another program's frame.
         const bool may_be_frame = took < times::longest_intrusion;
-        const bool tiny = cost.likely < times::worth_timing;
+        const bool tiny = cost.likely < times::tiny_launch;
         const bool recurs = last_jump != 0 && since < (may_be_frame && tiny ? 8 : longest_memory);
         last_jump = samples;
         if (!recurs && may_be_frame) return;

@@ -44,7 +44,7 @@ private:
         Estimate cost{};
         Duration next_worst{};  // since the last peak
         std::uint32_t samples = 0;
-        std::uint32_t launches = 0;
+        std::uint32_t untimed = 0;    // launches since the last that was due
         std::uint32_t last_peak = 0;  // the sample's number
         std::uint32_t memory = 32;    // how many samples a peak is remembered for
         std::uint32_t last_jump = 0;

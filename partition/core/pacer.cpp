@@ -97,8 +97,8 @@ Burst::Entry Pacer::plan(const Work& work, const Grant& grant) const {
     if (work.cut) return plan_piece(work, grant);
     Burst::Entry entry{.cost = work.model->estimate(work.items)};
     const bool doubted = to_time_ != 0;
-    entry.timed = work.model->due_for_timing(work.items) || doubted ||
-                  entry.cost->worst >= times::worth_timing;
+    entry.timed =
+        work.model->due_for_timing(work.items) || doubted || entry.cost->worst >= grant.length / 4;
     // Without the device's times, only a burst of its own shows what a launch costs.
     entry.alone = !entry.cost || (doubted && !device_gives_times_);
     return entry;
@@ -125,6 +125,27 @@ bool Pacer::comes_first(const Waiter& waiter, bool in_own_slice) const {
 
 Pacer::Pass Pacer::admit(const Work& work, const Patience& patience) {
     const InPacing mark;
+    Pass pass = await_room(work, patience);
+    if (pass.scouts_) scout(*work.stream);
+    return pass;
+}
+
+// A frame that began as the last burst ended needs the device once more to finish. Work that is
+// queued by then goes first, so the frame would wait for two bursts. A fence waits out the frame in
+// that work's place.
+void Pacer::scout(Stream& stream) {
+    const Fence fence = stream.mark();
+    if (!fence) return;
+    stream.flush();
+    const Time began = host_.now();
+    for (Time now = began; !stream.has_ended(fence) && now < began + times::longest_intrusion;
+         now = host_.now()) {
+        sleep_until(now < began + times::spin_margin ? now : Cadence::next_poll(now, began));
+    }
+    stream.release(fence);
+}
+
+Pacer::Pass Pacer::await_room(const Work& work, const Patience& patience) {
     Lock lock(mutex_);
     // What they owe is paid before the next burst. Paid during it, the debt could keep out the very
     // kernel that this one waits for, and so grow without end.
@@ -201,12 +222,16 @@ Pacer::Pass Pacer::start_burst(const Work& work, const Grant& grant, const Burst
         watcher_started_ = true;
     }
     for (Burst& straggler : stragglers_) straggler.overtaken(now);
-    Burst& burst = (loose ? stragglers_ : current_).emplace_back(work.turns, grant, now, loose);
+    Burst& burst = (loose ? stragglers_ : current_)
+                       .emplace_back(work.turns, grant, cadence_.fit(), now, loose);
     if (!stragglers_.empty()) burst.runs_beside_another();
     ++bursts_begun_;
     if (grant.cuts) work.turns.note_burst(grant.length);
     rouse_watcher(now + times::look_again);
-    return {*this, burst, work, entry, now};
+    Pass pass(*this, burst, work, entry, now);
+    pass.scouts_ = entry.cost && entry.cost->likely > grant.scouts_above && stragglers_.empty() &&
+                   work.delayed_until <= now && work.stream->in_order();
+    return pass;
 }
 
 Pacer::Pass::Pass(Pacer& pacer, Burst& burst, const Work& work, const Burst::Entry& entry, Time now)

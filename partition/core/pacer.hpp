@@ -54,6 +54,7 @@ public:
         Stream* stream_ = nullptr;
         Fence* fence_ = nullptr;
         bool flushes_ = false;
+        bool scouts_ = false;
     };
 
     // The one for `device` in this process. A forked child has its own.
@@ -93,6 +94,8 @@ private:
     class InLine;
     using Bursts = std::pmr::list<Burst>;
 
+    Pass await_room(const Work& work, const Patience& patience);
+    void scout(Stream& stream);
     Grant grant_for(const Work& work, Time now) const;
     Burst::Entry plan(const Work& work, const Grant& grant) const;
     Pass start_burst(const Work& work, const Grant& grant, const Burst::Entry& entry, Time now,

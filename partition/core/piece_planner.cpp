@@ -10,6 +10,7 @@ constexpr double on_floor = 1.15;    // and up to where it counts as costing not
 // Between these two a size stays as it is, so that timing noise does not flip it.
 constexpr double leeway = 1.06;
 constexpr double too_long = 1.15;
+constexpr int emptiest_row = 8;  // one row alone that is slower than so many has met a frame
 constexpr std::uint64_t fastest_growth = 8;
 constexpr unsigned pieces_between_trials = 500;
 
@@ -37,9 +38,14 @@ void PiecePlanner::resize(const Grant& grant) {
 
 std::uint64_t PiecePlanner::next(std::uint64_t rows_left, const Grant& grant) {
     if (grant != sized_for_) resize(grant);
-    // Only a piece of one row shows what a submission costs.
+    // Only a piece of one row shows what a submission costs, or one work-group.
     if (grant.submissions != 0 && floor_ == Duration::zero()) rows_ = 1;
-    return std::min(rows_, rows_left);
+    return floor_is_stale(grant) ? 1 : std::min(rows_, rows_left);
+}
+
+// The kernel's arguments have made its groups much longer than they were.
+bool PiecePlanner::floor_is_stale(const Grant& grant) const {
+    return grant.submissions == 0 && rows_ > 1 && per_row_ > 2 * floor_;
 }
 
 Duration PiecePlanner::expected(std::uint64_t rows) const {
@@ -48,6 +54,11 @@ Duration PiecePlanner::expected(std::uint64_t rows) const {
 
 void PiecePlanner::learn(std::uint64_t rows, Duration took, const Grant& grant) {
     took = std::max(took, Duration(1));
+    if (rows == 1 && floor_is_stale(grant)) {
+        floor_ = std::min(took, emptiest_row * per_row_);
+        per_row_ = std::min(per_row_, floor_);
+        return;
+    }
 
     // Another program's turn can land inside one piece. A kernel that has become costlier shows in
     // a launch's first piece, or in two in a row.
@@ -105,9 +116,9 @@ void PiecePlanner::grow(std::uint64_t rows, Duration took, const Grant& grant) {
 Duration PiecePlanner::limit(const Grant& grant) const {
     // The user's limit leaves room for the leeway.
     const Duration granted = grant.hard ? scaled(grant.length, 1 / too_long) : grant.length;
-    const bool stretches = grant.may_stretch && row_underfills_ && 3 * floor_ > grant.length;
+    const bool stretches = grant.may_stretch && row_underfills_;
     const Duration stretched =
-        stretches ? std::min(6 * grant.length, 8 * floor_) : Duration::zero();
+        stretches ? std::min(6 * grant.length, 12 * floor_) : Duration::zero();
     const Duration worthwhile = std::min(grant.submissions * floor_, times::longest_piece);
     return std::max({granted, stretched, worthwhile, scaled(floor_, above_floor)});
 }

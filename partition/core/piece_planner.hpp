@@ -30,6 +30,7 @@ public:
     Duration overhead(const Grant& grant) const;
 
 private:
+    bool floor_is_stale(const Grant& grant) const;
     void resize(const Grant& grant);
     void shrink(std::uint64_t rows, const Grant& grant);
     void grow(std::uint64_t rows, Duration took, const Grant& grant);

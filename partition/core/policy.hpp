@@ -11,12 +11,15 @@ struct Grant {
     Duration length{};
     bool cuts = true;
     bool hard = false;  // the user's own limit, which is not traded for speed
-    // Nobody else wants the device. A kernel whose work-groups each take over a third of `length`,
-    // and leave the device part empty at the end of every piece, may then have longer pieces.
+    // Nobody else wants the device. A kernel whose work-groups each take over a twelfth of
+    // `length`, and leave the device part empty at the end of every piece, may then have longer
+    // pieces.
     bool may_stretch = false;
     // Where pieces are timed from the host, the shortest is mostly the cost of a submission. A
     // piece may be this many times as long as that.
     unsigned submissions = 0;
+    // Work that is longer than this, and cannot be made shorter, first lets a frame finish.
+    Duration scouts_above = Duration::max();
 
     bool operator==(const Grant&) const = default;
 };
@@ -40,7 +43,8 @@ public:
         const unsigned submissions = calm ? 24 : 4;
         return {.length = calm ? tuned_.calm : tuned_.busy,
                 .may_stretch = calm && device_gives_times,
-                .submissions = device_gives_times ? 0 : submissions};
+                .submissions = device_gives_times ? 0 : submissions,
+                .scouts_above = calm ? Duration::max() : tuned_.scouts_above};
     }
 
 private:

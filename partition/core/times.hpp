@@ -16,8 +16,10 @@ inline constexpr Duration batch_without_burst = 5ms;
 // However dear a submission is, no piece is planned to be longer.
 inline constexpr Duration longest_piece = 1s;
 
-// A timed launch costs 5 us more on NVIDIA (driver 580), so shorter ones than this are sampled.
-inline constexpr Duration worth_timing = 100us;
+// A timed launch costs 5 us more on NVIDIA (driver 580), so a short kernel is timed once in this
+// much of its work.
+inline constexpr Duration between_samples = 2ms;
+inline constexpr Duration tiny_launch = 100us;
 // One launch this much slower than the others may have had another program's frame inside it.
 inline constexpr Duration longest_intrusion = 25ms;
 // A device that is idle for less is of no use to anyone else, so the gap counts as work.
@@ -43,10 +45,11 @@ inline constexpr Duration programs_call = 100ms;
 // Looking for the end of work: sleeps shorter than the first cost more than they save.
 inline constexpr Duration shortest_sleep = 15us;
 inline constexpr Duration shortest_spin = 1us;
-inline constexpr Duration longest_spin = 30us;
+inline constexpr Duration spin_margin = 30us;
 inline constexpr Duration shortest_poll = 40us;
 inline constexpr Duration longest_poll = 1ms;
 inline constexpr Duration overdue_poll = 10ms;
+inline constexpr Duration shortest_doze = 100us;
 inline constexpr Duration longest_trust = 2ms;  // an estimate may be far too long
 inline constexpr Duration most_oversleep = 80us;
 // A thread that expects to be woken looks for itself after this.

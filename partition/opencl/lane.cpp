@@ -219,7 +219,7 @@ void Lane::doze(Time soonest_end) {
     const Time now = pacer_.host().now();
     head_start_.returns(now);
     const Time wake = soonest_end - times::most_oversleep;
-    if (!quirks_.waits_spin || wake - now < times::worth_timing) return;
+    if (!quirks_.waits_spin || wake - now < times::shortest_doze) return;
     const os::NoCancellation holds_turn;
     if (list_->empty()) stream_->flush();
     pacer_.wait_for_burst(wake);

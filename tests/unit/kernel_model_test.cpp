@@ -22,6 +22,15 @@ TEST_CASE("a launch's cost is estimated from the nearest size") {
     CHECK(model.estimate(2)->likely == 10us);
 }
 
+TEST_CASE("timing costs a kernel of any length little, and never stops") {
+    const Duration length = GENERATE(as<Duration>(), 10us, 150us, 900us);
+    KernelModel model;
+    record(model, 100, length);
+    int timed = 0;
+    for (Duration spent{}; spent < 1s; spent += length) timed += model.due_for_timing(1000);
+    CHECK((timed > 300 && timed < 600));
+}
+
 TEST_CASE("a first launch that held a compilation is soon forgotten") {
     KernelModel model;
     record(model, 1, 80ms);

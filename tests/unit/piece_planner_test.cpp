@@ -97,11 +97,15 @@ TEST_CASE("a piece stretches past the burst only to fill a device that nobody el
         CHECK(stretched.longer_than(3450us) < 3);
         CHECK(run(planner, 1000, underfilled).longer_than(600us) < 5);
     }
+    SECTION("work-groups that have grown long") {
+        run(planner, 5000, device_with(5us), std::nullopt, alone);
+        CHECK(run(planner, 5000, underfilled, 150us, alone).total() < 5000 * 160us);
+    }
     SECTION("long work-groups that fill it") {
         CHECK(run(planner, 1000, device_with(400us), std::nullopt, alone).longer_than(550us) < 5);
     }
     SECTION("short work-groups") {
-        CHECK(run(planner, 9000, device_with(90us, 8), std::nullopt, alone).longer_than(580us) < 3);
+        CHECK(run(planner, 9000, device_with(40us, 8), std::nullopt, alone).longer_than(580us) < 3);
     }
 }
 
