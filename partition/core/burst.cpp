@@ -5,10 +5,7 @@
 namespace clsplit::partition {
 
 Burst::Burst(TurnSource& turns, const Grant& grant, double fit, Time now, bool loose)
-    : turn_(turns, now),
-      grant_(grant),
-      room_(grant.hard ? grant.length : scaled(grant.length, 1 / std::min(fit, 1.0))),
-      loose_(loose) {
+    : turn_(turns, now), grant_(grant), fit_(fit), loose_(loose) {
     if (loose) turn_.give_up();
     start_ = refilled_ = likely_end_ = latest_end_ = seen_running_ = now;
 }
@@ -34,7 +31,18 @@ bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
     }
     const bool in_line = known_stream && tail_count_ == 1 && work.stream->in_order();
     if ((exclusive_ || work.exclusive) && !in_line) return false;
-    return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <= room_;
+    return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <=
+           room_for(work, now);
+}
+
+// The longest plan. A thread keeps its lead only while it is well ahead of the device, and once it
+// has paused, its next run needs a whole lead of its own.
+Duration Burst::room_for(const Work& work, Time now) const {
+    if (grant_.hard) return grant_.length;
+    const bool leads = work.runs_ahead && now < added_ + times::quiet &&
+                       start_ + fitted_plan() > now + grant_.length / 2;
+    const Duration room = scaled(grant_.length, 1 / std::clamp(fit_, 0.5, 1.0));
+    return leads ? std::max(room, grant_.lead) : room;
 }
 
 Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
@@ -62,7 +70,7 @@ Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
 
     if (!holds(*work.stream)) tails_[tail_count_++] = {work.stream, work.stream.get(), nullptr, {}};
     Tail& tail = *std::ranges::find(tails(), work.stream.get(), &Tail::stream);
-    const bool fills = entry.alone || likely_end_ - start_ + cost.likely > room_;
+    const bool fills = entry.alone || likely_end_ - start_ + cost.likely > room_for(work, now);
     const bool timed = ++launches_ == 1 || entry.timed || fills || !work.stream->in_order();
     Part* const part = timed && part_count_ < parts_.size() ? &parts_[part_count_++] : nullptr;
     sealed_ = !loose_ && (fills || part_count_ == parts_.size());
@@ -165,7 +173,7 @@ Cadence::End Burst::expected_end(const Cadence& cadence) const {
     const Time soonest = soonest_end(cadence);
     const Duration margin = times::spin_margin + std::min(likely_end_ - start_, grant_.length) / 16;
     if (launches_ == 1) return {soonest, soonest, soonest + margin};
-    const Time likely = std::max(soonest, start_ + scaled(likely_end_ - start_, cadence.fit()));
+    const Time likely = likely_end(cadence);
     return {std::min(soonest, likely - margin), likely - margin, likely + margin};
 }
 
@@ -209,7 +217,7 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     const bool contradicted = span_ && span_->end - span_->start > 2 * (now - start_);
     if (contradicted) span_.reset();
     const Duration seen = span_ ? span_->end - span_->start : time_from_host(now);
-    const Duration span = end_unseen_ ? std::max(seen, likely_end_ - start_) : seen;
+    const Duration span = end_unseen_ ? std::max(seen, fitted_plan()) : seen;
     const Duration excused = std::max(delayed_until_ - start_, Duration::zero());
     if (marked_ && span_) idle_ += std::max(closed_at_ - likely_end_, Duration::zero());
 
@@ -249,7 +257,7 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     if (predictable_ && !loose_ && least_ > Duration::zero() && refilled_ == start_) {
         cadence.ended(least_, span);
     }
-    const bool full = launches_ > 1 && 2 * (likely_end_ - start_) > room_;
+    const bool full = launches_ > 1 && 2 * (likely_end_ - start_) > grant_.length;
     if (full && predictable_ && span_ && !loose_ && !end_unseen_ && !outcome.late &&
         idle_ < times::quiet && excused == Duration::zero()) {
         cadence.batch_ended(likely_end_ - start_, span);

@@ -50,6 +50,9 @@ public:
     bool runs_in(const Stream& stream) const;
     bool ran_dry(Time now) const { return now >= likely_end_; }
     Time quiet_at() const { return (loose_ ? added_ : likely_end_) + times::quiet; }
+    Time likely_end(const Cadence& cadence) const {
+        return std::max(soonest_end(cadence), start_ + fitted_plan());
+    }
     Time soonest_end(const Cadence& cadence) const {
         return cadence.soonest_end(refilled_, least_);
     }
@@ -105,6 +108,9 @@ private:
 
     std::span<Part> parts() { return {parts_.data(), part_count_}; }
     std::span<Tail> tails() { return {tails_.data(), tail_count_}; }
+    // One launch overlaps nothing, and is timed.
+    Duration fitted_plan() const { return scaled(likely_end_ - start_, launches_ > 1 ? fit_ : 1); }
+    Duration room_for(const Work& work, Time now) const;
     Cadence::End expected_end(const Cadence& cadence) const;
     void close();
     bool has_ended(const Tail& tail) const;
@@ -120,7 +126,7 @@ private:
     std::size_t tail_count_ = 0;
     Turn turn_;
     Grant grant_;
-    Duration room_;                      // the longest plan that takes the granted length
+    double fit_;
     std::atomic<unsigned> entering_{0};  // launches that are added, and not yet submitted
     unsigned launches_ = 0;
     bool sealed_ = false;

@@ -55,7 +55,7 @@ public:
     // takes longer than the others.
     double fit() const { return fit_; }
     void batch_ended(Duration planned, Duration took) {
-        const double borne_out = std::clamp(ratio(took, planned), 0.5, 1.25);
+        const double borne_out = std::clamp(ratio(took, planned), 0.2, 1.25);
         fit_ += (borne_out - fit_) / (borne_out > fit_ + 0.1 ? 2 : 8);
     }
 

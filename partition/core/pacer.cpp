@@ -238,7 +238,6 @@ Pacer::Pass::Pass(Pacer& pacer, Burst& burst, const Work& work, const Burst::Ent
     : verdict(Verdict::go),
       rows(entry.rows),
       too_long(is_too_long(work, entry.cost, burst.grant())),
-
       stream_(work.stream.get()),
       flushes_(!burst.loose() && (burst.ran_dry(now) || !burst.holds(*work.stream))) {
     const bool more_pieces = work.cut && entry.rows != work.cut->rows_left;
@@ -247,7 +246,10 @@ Pacer::Pass::Pass(Pacer& pacer, Burst& burst, const Work& work, const Burst::Ent
     // Without the device's times, when it is seen to end is the measurement.
     const bool watched = !pacer.device_gives_times_ || !burst.predictable();
     burst_ = {&burst, Leave{watched && burst.sealed() && !more_pieces ? &pacer : nullptr}};
-    if (!burst.loose()) soonest_end = burst.soonest_end(pacer.cadence_);
+    if (!burst.loose()) {
+        soonest_end = burst.soonest_end(pacer.cadence_);
+        likely_end = burst.likely_end(pacer.cadence_);
+    }
     if (work.cut) ++work.cut->pieces;
     if (pacer.to_time_ != 0) --pacer.to_time_;
 }

@@ -36,8 +36,8 @@ public:
         const Verdict verdict;
         std::uint64_t rows = 0;  // of a piece
         bool too_long = false;   // for a burst, and yet it runs whole
-
         Time soonest_end{};
+        Time likely_end{};
 
     private:
         friend class Pacer;

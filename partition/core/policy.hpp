@@ -15,6 +15,7 @@ struct Grant {
     // `length`, and leave the device part empty at the end of every piece, may then have longer
     // pieces.
     bool may_stretch = false;
+    Duration lead{};  // how long a batch may be whose thread runs ahead
     // Where pieces are timed from the host, the shortest is mostly the cost of a submission. A
     // piece may be this many times as long as that.
     unsigned submissions = 0;
@@ -34,7 +35,8 @@ public:
 
     Grant grant(Time now, BurstSetting setting, bool device_gives_times) const {
         if (setting.kind == BurstSetting::Kind::off) {
-            return {.length = times::batch_without_burst, .cuts = false};
+            return {
+                .length = times::batch_without_burst, .cuts = false, .lead = times::longest_lead};
         }
         if (setting.kind == BurstSetting::Kind::fixed) {
             return {.length = setting.length, .hard = true};
@@ -43,6 +45,7 @@ public:
         const unsigned submissions = calm ? 24 : 4;
         return {.length = calm ? tuned_.calm : tuned_.busy,
                 .may_stretch = calm && device_gives_times,
+                .lead = calm ? times::longest_lead : Duration::zero(),
                 .submissions = device_gives_times ? 0 : submissions,
                 .scouts_above = calm ? Duration::max() : tuned_.scouts_above};
     }

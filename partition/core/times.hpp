@@ -29,7 +29,9 @@ inline constexpr Duration quiet = 1ms;
 
 // The longest that an enqueue waits for a burst before its launch is listed instead.
 inline constexpr Duration callers_patience = 50ms;
-// The longest that a thread's launches are listed because waiting once cost it speed.
+// The longest burst of a thread that runs ahead. Frames may miss for twice as long at their onset.
+inline constexpr Duration longest_lead = 50ms;
+// The longest that a thread is spared from waiting because that once cost it speed.
 inline constexpr Duration longest_listing = 1min;
 // Work this far past its end may be waiting for something that is not submitted yet.
 inline constexpr Duration overdue = 1s;

@@ -33,10 +33,11 @@ struct Work {
     TurnSource& turns;
     const std::shared_ptr<KernelModel>& model;
     std::uint64_t items = 1;
-    double weight = 1;       // what each second of it costs the budget
-    bool huge = false;       // so large that it counts as long until it has been timed
-    bool may_cut = false;    // if it is too long, say so rather than let it run
-    bool exclusive = false;  // it must not run at once with other work
+    double weight = 1;        // what each second of it costs the budget
+    bool huge = false;        // so large that it counts as long until it has been timed
+    bool may_cut = false;     // if it is too long, say so rather than let it run
+    bool exclusive = false;   // it must not run at once with other work
+    bool runs_ahead = false;  // its thread has work of its own to go on to, and has no list
     // Until then it may be held up by the program's own transfers, or its other devices.
     Time delayed_until{};
     std::shared_ptr<Cut> cut{};

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "partition/core/head_start.hpp"
 #include "partition/core/process.hpp"
 #include "partition/cuda/cutting/cut_launch.hpp"
 
@@ -37,6 +38,9 @@ Marks& marks_of(Fence fence) {
 // The stream that this thread is launching into.
 thread_local const LaunchStream* launching = nullptr;
 
+// A cut launch, and one that runs whole because it is too long, are judged by an Overlap instead.
+thread_local constinit HeadStart this_threads_head_start(times::shortest_sleep);
+
 // A launch takes either kind of handle, and each query refuses the other's.
 std::string_view name_of(const Launch& launch) {
     if (launch.blocks == 0) return "a graph";
@@ -63,6 +67,9 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
     } until_it_returns;
     launching = this;
 
+    const Time arrived = Clock::now();
+    HeadStart& head_start = this_threads_head_start;
+    head_start.returns(arrived);
     card_.launch_arrives(delayed_until);
     const auto kernel = card_.kernel(launch.what);
     const std::uint64_t units = card_.units();
@@ -75,6 +82,7 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
                        std::max<std::uint64_t>(launch.threads, 1),
               .weight = card_.plan().weight(occupied, card_.units()),
               .may_cut = launch.plain != nullptr && (launch.blocks > units || forced),
+              .runs_ahead = head_start.is_needed(arrived),
               .delayed_until = delayed_until};
     // Most large launches are short, and a twin takes long to build. Only the user's own limit is
     // worth that before the kernel has been timed.
@@ -87,6 +95,8 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
         const StreamOrder::Visit visit(card_.order());
         Pacer::Pass pass = admit(work);
         if (pass.verdict == Pacer::Pass::Verdict::cut) return false;
+        head_start.launched(Clock::now() - arrived, {}, pass.likely_end);
+        if (pass.too_long || pass.likely_end == Time()) head_start.forget();
         if (submit(launch, kernel, pass, call) != Result::success) return true;
         if (pass.too_long) card_.long_launch_sent(kernel, {.end = pass.soonest_end});
         if (pass.too_long || forced) card_.governor().note_whole_launch(name_of(launch), why_whole);
@@ -94,6 +104,7 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
     };
     if (!(forced && work.may_cut) && run_whole()) return std::nullopt;
 
+    head_start.forget();
     work.may_cut = work.huge = false;
     CutLaunch cut(*this, launch, kernel, work);
     if (const auto result = cut.run()) return result;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "os/fork.hpp"
+#include "partition/core/head_start.hpp"
 #include "partition/opencl/command.hpp"
-#include "partition/opencl/head_start.hpp"
 #include "partition/opencl/queue_stream.hpp"
 
 namespace clsplit::partition {
@@ -115,7 +115,7 @@ private:
     void doze(Time soonest_end);
     bool vendor_must_not_block() const;
 
-    static inline thread_local constinit HeadStart head_start_;
+    static inline thread_local constinit HeadStart head_start_{times::quiet};
 
     Slice& slice_;
     const dispatch::Vendor& vendor_;

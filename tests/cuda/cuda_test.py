@@ -194,6 +194,10 @@ class Pacing(Case):
         self.assertLess(figures["deepest"], 10000)  # of 150,000 us in all
         self.assertLess(figures["events"], 300)
 
+    def test_a_program_that_works_while_its_kernels_run_may_queue_them_at_once(self):
+        self.assertGreater(self.answer(*held(), *program("own_work")), 12000)  # of 24,000 us in a run
+        self.assertLess(self.answer(*held("--burst", "4ms"), *program("own_work")), 12000)
+
     def test_with_no_limit_the_driver_gets_nothing_of_clsplits(self):
         figures = self.answer(*held("--burst", "off"), *program("deepest_queue"))
         self.assertEqual((figures["launches"], figures["events"]), (3000, 0))

@@ -127,6 +127,19 @@ def growing_kernel():
     return cu.share_of(step, 1)
 
 
+def own_work():
+    """The deepest queue of a program that does its own work behind each run of launches."""
+    cu = Cuda().start()
+    task, depths = cu.task(400), []
+    for _ in range(30):
+        for _ in range(60):
+            cu.launch(task)
+        time.sleep(0.02)
+        cu.cuCtxSynchronize()
+        depths.append(cu.take("deepest"))
+    return max(depths[3:])
+
+
 def deepest_queue():
     cu = Cuda().start()
     task = cu.task(50)
