@@ -55,8 +55,6 @@ struct UnitSize {
 struct Bursts {
     Duration calm = std::chrono::milliseconds(4);
     Duration busy = std::chrono::microseconds(500);
-    // Where a fence waits for other programs' work and costs little, one goes ahead of longer work.
-    Duration scouts_above = Duration::max();
 };
 
 // The maker's own library for temperatures.

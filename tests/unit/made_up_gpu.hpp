@@ -81,8 +81,13 @@ public:
         }
         const Time now = host_.time += 5us;
         const Time ready = std::max(now, of(queue).end);
-        const Time start = std::max(after_frames(ready), free_at_);
-        if (ready < frame_end_) ++queued_behind_frames;
+        while (next_frame < ready && ours_end_ < ready) {
+            const Time start = std::max(next_frame, ours_end_);
+            frame_waits.push_back(start - next_frame);
+            free_at_ = start + frame;
+            while (next_frame < free_at_) next_frame += 16'667us;
+        }
+        const Time start = std::max(ready, free_at_);
         const Duration length = group_time * static_cast<int>((groups + units - 1) / units);
         worked += length;
         kernels.push_back({&host_, start, start + length + submission,
@@ -96,8 +101,6 @@ public:
         if (length != 0ns) {
             start = std::max(start, bus_free_at_);
             bus_free_at_ = start + length;
-        } else {
-            start = after_frames(start);
         }
         return give(queue, others_.emplace_back(Command{&host_, start, start + length}), event);
     }
@@ -109,21 +112,9 @@ public:
 
     std::deque<Command> kernels;
     std::vector<Duration> frame_waits;
-    unsigned queued_behind_frames = 0;  // kernels
     Duration worked{};
 
 private:
-    // Draws the frames that are due before a command that is ready then.
-    Time after_frames(Time ready) {
-        while (next_frame < ready && ours_end_ < ready) {
-            const Time start = std::max(next_frame, ours_end_);
-            frame_waits.push_back(start - next_frame);
-            frame_end_ = free_at_ = start + frame;
-            while (next_frame < free_at_) next_frame += 16'667us;
-        }
-        return std::max(ready, frame_end_);
-    }
-
     static cl_int give(cl_command_queue queue, Command& command, cl_event* event) {
         of(queue).end = command.end;
         if (event != nullptr) *event = reinterpret_cast<cl_event>(&command);
@@ -134,7 +125,6 @@ private:
     std::deque<Queue> queues_;
     std::deque<Command> others_;
     Time ours_end_;
-    Time frame_end_;
     Time free_at_;
     Time bus_free_at_;
 };

@@ -118,8 +118,7 @@ private:
         real.name = real.key = "Made-up GPU";
         real.is_gpu = true;
         real.profile = dispatch::profile_of({driver == Driver::nvidia ? "NVIDIA CUDA" : "rusticl",
-                                             "", "cl_nv_device_attribute_query",
-                                             driver == Driver::nvidia ? 0x10DEU : 0, true});
+                                             "", "cl_nv_device_attribute_query", 0, true});
         real.units = MadeUpGpu::units;
         const auto limits = settings_.current().limits_for(facts_of(real), {});
         return {real, limits, plan_slices(real, limits), {}};

@@ -372,20 +372,6 @@ TEST_CASE("bursts are short from the first late one, and long again once frames 
     if (launch == 20us) CHECK(deepest_queue(lab.gpu, lab.host.time - 100ms) > 2ms);
 }
 
-TEST_CASE("work that is longer than a short burst is not queued while a frame is drawn") {
-    Lab lab("");
-    lab.has_twin = GENERATE(false, true);
-    lab.gpu.group_time = 1700us;
-    const Duration launch = lab.has_twin ? 17ms : 1700us;
-    lab.run(100ms, launch);
-    lab.gpu.next_frame = lab.host.time;
-    lab.run(100ms, launch);
-    lab.gpu.queued_behind_frames = 0;
-    CHECK(lab.run(1s, launch) > 0.08);
-    CHECK(lab.gpu.frame_waits.size() > 60);
-    CHECK(lab.gpu.queued_behind_frames < 6);
-}
-
 TEST_CASE("busy_time holds while frames are drawn, and only then") {
     Lab lab("busy_time = '2%'");
     CHECK(lab.run(1s, 2ms) > 0.94);

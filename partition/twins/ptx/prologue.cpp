@@ -196,7 +196,8 @@ std::string grid_parameter(std::size_t value) {
 }
 
 std::string kernel_parameters(const Module& module, Form form) {
-    std::string text = ".param .align 4 .b8 $piece[" + std::to_string(sizeof(Piece)) + "]";
+    // Next to the kernel's last argument, the assembler would load the two as one.
+    std::string text = ".param .align 8 .b8 $piece[" + std::to_string(sizeof(Piece)) + "]";
     if (form == Form::pinned) text += ",\n\t.param .u# .ptr .global .align 8 $pin_board";
     return expanded(text, module);
 }
