@@ -62,6 +62,11 @@ def planted_passwords(items, mode=MD5):
             for index in range(PLANTED)}
 
 
+def _seconds_at(status):
+    """When it reached that progress, which moves a whole launch at a time. Its speed is the mean until then."""
+    return status["progress"][0] / sum(device["speed"] for device in status["devices"])
+
+
 class Hashcat:
     def __init__(self, rig, setting, api="opencl", mode=MD5):
         program = shutil.which("hashcat")
@@ -92,17 +97,23 @@ class Hashcat:
             "--status-timer=1", f"--outfile={self._found}", "--outfile-format=2",
             "--outfile-check-timer=0", hashes, "?l" * LENGTH)
 
-    def alone(self, seconds):
-        while self._child.report(START_SECONDS)["progress"][0] == 0:
-            if time.monotonic() > self._child.spawned + START_SECONDS + self._child.patience:
+    def _status_past(self, progress):
+        deadline = time.monotonic() + START_SECONDS + self._child.patience
+        while (status := self._child.report(START_SECONDS))["progress"][0] <= progress:
+            if time.monotonic() > deadline:
                 raise Failure("it makes no progress")
+        return status
+
+    def alone(self, seconds):
+        first = self._status_past(0)
         start, cpu_before = time.monotonic(), self._child.cpu_seconds()
-        statuses = [self._child.report(1) for _ in range(max(1, round(seconds)))]
+        for _ in range(round(seconds) - 1):
+            self._child.report(1)
+        last = self._status_past(first["progress"][0])
         self._alone = {
             "cpu": (self._child.cpu_seconds() - cpu_before) / (time.monotonic() - start),
-            # Its progress moves a whole launch at a time, which is too coarse to time.
-            "rate": sum(device["speed"] for device in statuses[-1]["devices"]),
-            "statuses": statuses}
+            "rate": (last["progress"][0] - first["progress"][0]) / (_seconds_at(last) - _seconds_at(first)),
+            "statuses": [first, last]}
 
     def finish(self):
         deadline = time.monotonic() + self._child.patience / 4
