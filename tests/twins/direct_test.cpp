@@ -1,5 +1,6 @@
 // Twins driven without the pacer, in ways that it may not choose on a given day.
 #include <set>
+#include <thread>
 
 #include "partition/plan/survey.hpp"
 #include "partition/twins/source/proof.hpp"
@@ -180,6 +181,7 @@ TEST_CASE("a pinned twin ends even if a kernel that waits for it holds its SMs",
     set_arguments(occupy, pinned.runs, arrived, cl_uint{PinnedCount::groups - 1}, cl_uint{4});
     launch(other, occupy, {{size_t{2048} * real_device().units}, {1024}});
     must(clFlush(other));
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));  // or either might start first
     pinned.enqueue(rig.queue, {100, PinnedCount::groups - 100});
     must(clFinish(rig.queue));
     must(clFinish(other));

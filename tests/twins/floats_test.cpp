@@ -17,8 +17,10 @@ std::string float_source(const std::string& name) {
 const Range sized_floats{{1024, 3}, {64, 1}};
 
 // Intel's CPU runtime rounds otherwise in these cases, so there the probe must keep them whole.
-void check_floats(const ProgramPair& program, const Trial& trial, const char* reason_on_intel) {
-    on_driver("Intel") ? program.check_whole(trial, reason_on_intel) : program.check_cut(trial);
+void check_relaxed(const ProgramPair& program, const Trial& trial) {
+    const bool rounds_otherwise =
+        on_driver("Intel") || (on_nvidia() && current_setting() == "source");
+    rounds_otherwise ? program.check_whole(trial, "rounds") : program.check_cut(trial);
 }
 
 }  // namespace
@@ -26,19 +28,20 @@ void check_floats(const ProgramPair& program, const Trial& trial, const char* re
 TEST_CASE("floats have native's bits, with a local size and without") {
     const ProgramPair program(float_source("strict"));
     program.check_cut({"strict", sized_floats});
-    check_floats(program, {"strict", {{1000, 6}}}, "no local size");
+    const Trial unsized{"strict", {{1000, 6}}};
+    on_driver("Intel") ? program.check_whole(unsized, "no local size") : program.check_cut(unsized);
 }
 
 TEST_CASE("floats have native's bits under relaxed maths, from source and from a binary") {
     if (on_pocl()) return report_skip("PoCL cuts nothing");
     const ProgramPair program(float_source("relaxed") + float_source("reloaded"),
                               "-cl-fast-relaxed-math");
-    check_floats(program, {"relaxed", sized_floats}, "rounds");
+    check_relaxed(program, {"relaxed", sized_floats});
 
     const std::string binary = binary_of(program.sliced);
     const ProgramPair loaded(
         [&](const Rig& rig) { return build_binary(rig.context, rig.device, binary); });
-    check_floats(loaded, {"reloaded", sized_floats}, "rounds");
+    check_relaxed(loaded, {"reloaded", sized_floats});
 }
 
 }  // namespace clsplit::test
