@@ -31,7 +31,8 @@ struct Quirks {
     bool waits_spin = false;              // NVIDIA 580 keeps a core busy in every wait
     // Intel's CPU runtime (2026) computes on the thread that waits, and a kernel may need it.
     bool waits_compute = false;
-    // NVIDIA 580: a thread that blocks in the driver keeps other threads' enqueues out.
+    // NVIDIA 580: a thread that blocks in the driver keeps other threads' enqueues out, and a
+    // call that meets it sets a thread of the driver's spinning.
     bool waits_lock_driver = false;
     // NVIDIA's driver may read pageable memory within an enqueue, and programs come to rely on it.
     bool stages_writes = false;

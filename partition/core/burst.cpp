@@ -174,7 +174,7 @@ Cadence::End Burst::expected_end(const Cadence& cadence) const {
     const Duration margin = times::spin_margin + std::min(likely_end_ - start_, grant_.length) / 16;
     if (launches_ == 1) return {soonest, soonest, soonest + margin};
     const Time likely = likely_end(cadence);
-    return {std::min(soonest, likely - margin), likely - margin, likely + margin};
+    return {std::min(soonest, likely - margin / 2), likely - margin / 2, likely + margin};
 }
 
 void Burst::seen_running(Time at, Time now, const Cadence& cadence) {

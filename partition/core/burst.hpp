@@ -40,6 +40,7 @@ public:
     void seal() { sealed_ = true; }
 
     Turn& turn() { return turn_; }
+    const Turn& turn() const { return turn_; }
     const Grant& grant() const { return grant_; }
     bool sealed() const { return sealed_; }
     bool closed() const { return closed_at_ != never; }

@@ -81,6 +81,7 @@ Pacer& Pacer::of(const std::string& device, const dispatch::Profile& profile) {
 Pacer::Pacer(Host& host, const dispatch::Profile& profile)
     : host_(host),
       has_watcher_(!profile.quirks.single_threaded),
+      watcher_stands_back_(profile.quirks.waits_lock_driver),
       sleepers_(host, 2),
       burst_memory_({.max_blocks_per_chunk = 4, .largest_required_pool_block = 2 * sizeof(Burst)}),
       policy_(profile.bursts),
@@ -229,8 +230,9 @@ Pacer::Pass Pacer::start_burst(const Work& work, const Grant& grant, const Burst
     if (grant.cuts) work.turns.note_burst(grant.length);
     rouse_watcher(now + times::look_again);
     Pass pass(*this, burst, work, entry, now);
-    pass.scouts_ = entry.cost && entry.cost->likely > grant.scouts_above && stragglers_.empty() &&
-                   work.delayed_until <= now && work.stream->in_order();
+    pass.scouts_ = grant.busy && entry.cost && entry.cost->likely > scaled(grant.length, 1.5) &&
+                   stragglers_.empty() && work.delayed_until <= now &&
+                   work.stream->fences_await_others();
     return pass;
 }
 

@@ -76,10 +76,12 @@ public:
     void wait_for_burst(Time deadline);
     // Whether any work in flight may be waiting for something that is not submitted yet.
     bool has_overdue_work();
+    // A thread of the program's is about to wait in the driver.
+    void wait_begins() { program_waits_.store(true, std::memory_order_relaxed); }
     // A thread of the program's has waited in the driver for its work, from `since` until now.
     void waited(Time since, Time delayed_until);
-    // The stream is about to end, or to be given a command that may wait for the program. A fence
-    // put into it later would tell nothing.
+    // The stream is about to end, to be waited for, or to be given a command that may wait for the
+    // program. A fence put into it later would tell nothing.
     void stream_ends(const Stream& stream);
     // The stream is about to be given a transfer that may last until then.
     void stream_is_delayed(const Stream& stream, Time until);
@@ -108,11 +110,14 @@ private:
     void look_at(Lock& lock, Burst& burst);
     void look_at_overtaken(Lock& lock);
     void rest(Lock& lock, Time until);
+    Time watch_from() const;
     void rouse_watcher(Time by);
     void watch();
 
     Host& host_;
     const bool has_watcher_;
+    const bool watcher_stands_back_;
+    std::atomic<bool> program_waits_{false};
 
     std::mutex mutex_;
     Sleepers sleepers_;

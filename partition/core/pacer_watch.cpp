@@ -110,13 +110,14 @@ bool Pacer::has_overdue_work() {
 
 void Pacer::waited(Time since, Time delayed_until) {
     const InPacing mark;
+    program_waits_.store(false, std::memory_order_relaxed);
     Lock lock(mutex_);
     Burst* const burst = in_flight();
     if (burst == nullptr) return;
     const Time now = host_.now();
     if (now > delayed_until && now - since > times::useless_gap) burst->held_up(since, now);
     // The program may be about to exit, or to leave the device to others.
-    if (burst->sealed()) look_at(lock, *burst);
+    if (burst->sealed() || now >= burst->quiet_at()) look_at(lock, *burst);
 }
 
 void Pacer::stream_ends(const Stream& stream) {
@@ -150,6 +151,16 @@ void Pacer::rouse_watcher(Time by) {
     watcher_.wake_all();
 }
 
+// Where its calls must not meet the program's, the watcher leaves a burst to the program's threads
+// until it is late, and for as long as one of them waits.
+Time Pacer::watch_from() const {
+    if (!watcher_stands_back_ || current_.empty() || !stragglers_.empty()) return {};
+    const Burst& burst = current_.front();
+    if (burst.turn().source().has_peers()) return {};
+    const bool waits = program_waits_.load(std::memory_order_relaxed);
+    return burst.likely_end(cadence_) + (waits ? times::overdue : times::late);
+}
+
 // While the program's threads end their bursts themselves, it looks in ever less often. From exit
 // on it leaves them all to those threads.
 void Pacer::watch() {
@@ -160,7 +171,9 @@ void Pacer::watch() {
     while (!exiting()) {
         Lock lock(mutex_);
         Time wake = never;
-        if (waiters_.empty()) {
+        if (const Time from = watch_from(), now = host_.now(); waiters_.empty() && now < from) {
+            wake = std::min({from, now + times::watchers_leisure, in_flight()->turn().keep(now)});
+        } else if (waiters_.empty()) {
             const std::uint64_t ended = bursts_ended_;
             const InDriver busy;
             if (!exiting()) wake = step(lock);

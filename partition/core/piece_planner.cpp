@@ -5,8 +5,8 @@
 namespace clsplit::partition {
 namespace {
 
-constexpr double above_floor = 1.3;  // how much longer than the floor a piece may be
-constexpr double on_floor = 1.15;    // and up to where it counts as costing nothing more
+constexpr double above_floor = 1.15;  // how much longer than the floor a piece may be
+constexpr double on_floor = 1.15;     // and up to where it counts as costing nothing more
 // Between these two a size stays as it is, so that timing noise does not flip it.
 constexpr double leeway = 1.06;
 constexpr double too_long = 1.15;

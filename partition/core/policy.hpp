@@ -19,8 +19,7 @@ struct Grant {
     // Where pieces are timed from the host, the shortest is mostly the cost of a submission. A
     // piece may be this many times as long as that.
     unsigned submissions = 0;
-    // Work that is longer than this, and cannot be made shorter, first lets a frame finish.
-    Duration scouts_above = Duration::max();
+    bool busy = false;  // another program wants the device
 
     bool operator==(const Grant&) const = default;
 };
@@ -47,7 +46,7 @@ public:
                 .may_stretch = calm && device_gives_times,
                 .lead = calm ? times::longest_lead : Duration::zero(),
                 .submissions = device_gives_times ? 0 : submissions,
-                .scouts_above = calm ? Duration::max() : tuned_.scouts_above};
+                .busy = !calm};
     }
 
 private:

@@ -23,6 +23,8 @@ struct DeviceSpan {
 class Stream {
 public:
     virtual bool in_order() const = 0;
+    // A fence behind no work of its own still waits while another program has the device.
+    virtual bool fences_await_others() const { return false; }
     virtual void flush() = 0;
     // A fence behind all that has been submitted; none if the driver refuses.
     virtual Fence mark() = 0;

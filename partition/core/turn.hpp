@@ -32,6 +32,7 @@ public:
     virtual Time keep_turn(Time now) = 0;
     virtual void end_turn(Time now, const BurstCost& burst) = 0;
     virtual void withdraw() = 0;
+    virtual bool has_peers() const = 0;
 
 protected:
     ~TurnSource() = default;

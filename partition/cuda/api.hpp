@@ -231,6 +231,7 @@ struct ArrayShape3D {
                          unsigned, unsigned, unsigned, unsigned, CUstream, void**) \
     CLSPLIT_BOTH_STREAMS(X, cuLaunchKernelEx, const ExtendedConfig*, Opaque, void**, void**) \
     CLSPLIT_BOTH_STREAMS(X, cuGraphLaunch, Opaque, CUstream) \
+    CLSPLIT_BOTH_STREAMS(X, cuStreamSynchronize, CUstream) \
     X(cuLaunchCooperativeKernelMultiDevice, LaunchParams*, unsigned, unsigned) \
     X(cuLaunch, Opaque) \
     X(cuLaunchGrid, Opaque, int, int) \

@@ -35,11 +35,22 @@ Marks& marks_of(Fence fence) {
     return *static_cast<Marks*>(fence.handle);
 }
 
-// The stream that this thread is launching into.
-thread_local const LaunchStream* launching = nullptr;
+// The stream for which this thread is inside a call of the program's.
+thread_local const LaunchStream* in_call = nullptr;
 
-// A cut launch, and one that runs whole because it is too long, are judged by an Overlap instead.
-thread_local constinit HeadStart this_threads_head_start(times::shortest_sleep);
+struct InCall {
+    explicit InCall(const LaunchStream& stream) { in_call = &stream; }
+    InCall(const InCall&) = delete;
+    InCall& operator=(const InCall&) = delete;
+    ~InCall() { in_call = nullptr; }
+};
+
+// This thread's launches. A cut one, and one that is too long, are judged by an Overlap instead.
+thread_local constinit struct {
+    HeadStart head_start{times::shortest_sleep};
+    CUstream last_stream = nullptr;
+    Time soonest_end{};
+} own_launches;
 
 // A launch takes either kind of handle, and each query refuses the other's.
 std::string_view name_of(const Launch& launch) {
@@ -62,13 +73,9 @@ LaunchStream::~LaunchStream() {
 
 std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_until,
                                            const DriverCall& call) {
-    const struct Launching {
-        ~Launching() { launching = nullptr; }
-    } until_it_returns;
-    launching = this;
-
+    const InCall until_it_returns(*this);
     const Time arrived = Clock::now();
-    HeadStart& head_start = this_threads_head_start;
+    HeadStart& head_start = own_launches.head_start;
     head_start.returns(arrived);
     card_.launch_arrives(delayed_until);
     const auto kernel = card_.kernel(launch.what);
@@ -136,6 +143,8 @@ Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>&
     }
     const bool may_be_gate = launch.blocks == 1 && launch.threads == 1 && !kernel->ends_unaided;
     note_launched(kernel, marks != nullptr, may_be_gate, pass.soonest_end);
+    own_launches.last_stream = launch.stream;
+    own_launches.soonest_end = pass.soonest_end;
     const bool unmeasured = to_time && !marks;
     pass.submitted(fence_of(std::move(marks)));
 
@@ -143,6 +152,20 @@ Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>&
     if (unmeasured && events_->is_open())
         card_.governor().warn("the driver refused an event, so a launch was not measured");
     return Result::success;
+}
+
+bool LaunchStream::begins_long_wait(CUstream stream) {
+    if (stream != own_launches.last_stream) return false;
+    const Time now = Clock::now();
+    own_launches.head_start.returns(now);
+    own_launches.head_start.forget();
+    return own_launches.soonest_end > now + times::quiet;
+}
+
+void LaunchStream::doze() {
+    const InCall until_it_returns(*this);
+    card_.pacer().stream_ends(*this);
+    card_.pacer().wait_for_burst(own_launches.soonest_end - times::most_oversleep);
 }
 
 bool LaunchStream::is_crowded() const {
@@ -224,7 +247,7 @@ Fence LaunchStream::mark() {
     std::unique_lock lock(mutex_);
     CUevent end = std::exchange(tail_, nullptr);
     if (end == nullptr && sparing_) return {};
-    if (end == nullptr && launching != this) {
+    if (end == nullptr && in_call != this) {
         // The program has paused here, or gone on in another stream, and is likely to again.
         if (last_) last_->to_fence = launches_to_fence;
         return {};

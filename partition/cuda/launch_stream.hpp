@@ -29,8 +29,8 @@ using DriverCall = std::function<Result()>;
 struct Marks;
 
 // One of the program's streams, as the pacer sees it. Its fences are events, and they are recorded
-// only inside a launch into it. At any other time the stream may be destroyed, being captured or
-// another thread's, and an event in it could tie other streams together.
+// only inside a launch into it, or a wait for it. At any other time the stream may be destroyed,
+// being captured or another thread's, and an event in it could tie other streams together.
 class LaunchStream final : public Stream, public std::enable_shared_from_this<LaunchStream> {
 public:
     LaunchStream(Card& card, std::shared_ptr<Events> events, CUstream handle)
@@ -42,7 +42,13 @@ public:
     // Makes `call` once the pacer has let it in, or else launches pieces and answers in its place.
     std::optional<Result> launch(const Launch& launch, Time delayed_until, const DriverCall& call);
 
+    // This thread is about to wait for that stream. True if its launches there have long to run.
+    static bool begins_long_wait(CUstream stream);
+    // Sleeps through most of such a wait, which the driver would spin through.
+    void doze();
+
     bool in_order() const override { return true; }
+    bool fences_await_others() const override { return true; }
     void flush() override {}
     Fence mark() override;
     bool has_ended(Fence fence) override;

@@ -218,6 +218,7 @@ bool Lane::await_submission(const ListedEvent& event) {
 void Lane::doze(Time soonest_end) {
     const Time now = pacer_.host().now();
     head_start_.returns(now);
+    if (paced()) pacer_.wait_begins();
     const Time wake = soonest_end - times::most_oversleep;
     if (!quirks_.waits_spin || wake - now < times::shortest_doze) return;
     const os::NoCancellation holds_turn;

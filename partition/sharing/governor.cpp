@@ -78,6 +78,11 @@ Time Governor::keep_turn(Time now) {
     return state_->turns.keep(now);
 }
 
+bool Governor::has_peers() const {
+    const auto lock = state_->try_lock();
+    return lock && !state_->turns.peers().empty();
+}
+
 void Governor::end_turn(Time now, const BurstCost& burst) {
     const auto lock = state_->try_lock();
     lock ? state_->end_turn(now, burst) : state_->backlog.add_end(now, burst);

@@ -51,6 +51,8 @@ public:
     Time request_turn(Time now, Duration expected) override;
     // The burst is still running. Returns when to say so again; a turn that is not kept expires.
     Time keep_turn(Time now) override;
+    // Whether others may be waiting for the turn.
+    bool has_peers() const override;
     // Ends a turn. Where a burst has overstayed by seconds, another turn may be asked for first.
     void end_turn(Time now, const BurstCost& burst) override;
     // After a refused request, or a turn that went unused: the slice has nothing to run after all.

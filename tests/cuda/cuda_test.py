@@ -198,6 +198,11 @@ class Pacing(Case):
         self.assertGreater(self.answer(*held(), *program("own_work")), 12000)  # of 24,000 us in a run
         self.assertLess(self.answer(*held("--burst", "4ms"), *program("own_work")), 12000)
 
+    def test_a_long_wait_for_a_stream_is_mostly_slept(self):
+        seen = self.answer(*held(), *program("waits_for_its_stream"))
+        self.assertTrue(seen["ended"])
+        self.assertLess(seen["spun"], 0.5)
+
     def test_with_no_limit_the_driver_gets_nothing_of_clsplits(self):
         figures = self.answer(*held("--burst", "off"), *program("deepest_queue"))
         self.assertEqual((figures["launches"], figures["events"]), (3000, 0))

@@ -43,7 +43,8 @@ def every_call():
     good = {"cuLaunchKernel": (task, 2, 3, 4, 5, 6, 7, 8, stream, 9, 10), "cuLaunchKernelEx": (config, task, 2, 3),
             "cuLaunchCooperativeKernel": (task, 2, 3, 4, 5, 6, 7, 8, stream, 9), "cuGraphLaunch": (task, stream),
             "cuLaunchCooperativeKernelMultiDevice": (several, 1, 3), "cuLaunch": (task,), "cuLaunchGrid": (task, 2, 3),
-            "cuLaunchGridAsync": (task, 2, 3, stream), "cuDeviceTotalMem": (out, 1), "cuMemGetInfo": (out, block),
+            "cuLaunchGridAsync": (task, 2, 3, stream), "cuStreamSynchronize": (stream,),
+            "cuDeviceTotalMem": (out, 1), "cuMemGetInfo": (out, block),
             "cuMemAllocAsync": (out, 3, stream), "cuMemAllocFromPoolAsync": (out, 3, 4, stream),
             "cuMemCreate": (out, 3, block, 4), "cuMemAllocManaged": (out, 3, 4), "cuMemAlloc": (out, 3),
             "cuGraphAddMemAllocNode": (2, 3, 4, 5, block), "cuGraphAddNode": (2, 3, 4, 5, block, block)}
@@ -138,6 +139,17 @@ def own_work():
         cu.cuCtxSynchronize()
         depths.append(cu.take("deepest"))
     return max(depths[3:])
+
+
+def waits_for_its_stream():
+    """The part of its kernels' time that it spins in the driver, and whether they had ended when it returned."""
+    cu = Cuda().start()
+    task, stream = cu.task(20000), cu.made("cuStreamCreate", 0)
+    ended = []
+    for _ in range(12):
+        cu.launch(task, stream)
+        ended.append(cu.cuStreamSynchronize(stream) == cu.cuStreamQuery(stream) == 0)
+    return {"spun": cu.take("spun") / 240000, "ended": all(ended)}
 
 
 def deepest_queue():

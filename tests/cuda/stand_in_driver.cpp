@@ -177,6 +177,23 @@ VISIBLE Result cuCtxSynchronize() {
     return ok;
 }
 
+// Like NVIDIA's, it spins.
+static Result await_stream(const char* name, CUstream handle, bool own) {
+    for (const double began = microseconds_now(); machine.fault == ok;) {
+        const Call call;
+        call.note(name, handle);
+        advance();
+        const Stream* stream = stream_of(handle, own);
+        if (stream == nullptr) return Result::invalid_context;
+        if (!stream->pending.empty() || stream->free_at > microseconds_now()) continue;
+        machine.figures["spun"] += microseconds_now() - began;
+        return ok;
+    }
+    return machine.fault;
+}
+VISIBLE Result cuStreamSynchronize(CUstream stream) { return await_stream("cuStreamSynchronize", stream, false); }
+VISIBLE Result cuStreamSynchronize_ptsz(CUstream stream) { return await_stream("cuStreamSynchronize_ptsz", stream, true); }
+
 EXPORT(cuEventCreate, (CUevent* made, U), if (!has_context()) return Result::invalid_context;
        ++machine.figures["events"]; return answer(made, reinterpret_cast<CUevent>(new Event{{current()}})))
 EXPORT(cuEventRecord, (CUevent handle, CUstream into), auto* event = reinterpret_cast<Event*>(handle); event->check();

@@ -17,7 +17,7 @@ public:
     static constexpr Duration frame = 14ms;
 
     struct Command {
-        MadeUpHost* host;
+        MadeUpGpu* gpu;
         Time start;
         Time end;
         Duration queued_ahead{};                     // of our kernels, when it was enqueued
@@ -33,11 +33,11 @@ public:
     explicit MadeUpGpu(MadeUpHost& host) : host_(host) {
         clFlush = [](cl_command_queue) { return CL_SUCCESS; };
         clFinish = [](cl_command_queue queue) {
-            of(queue).gpu->host_.spin_until(of(queue).end);
+            of(queue).gpu->wait_until(of(queue).end);
             return CL_SUCCESS;
         };
         clWaitForEvents = [](cl_uint, const cl_event* event) {
-            of(*event).host->spin_until(of(*event).end);
+            of(*event).gpu->wait_until(of(*event).end);
             return CL_SUCCESS;
         };
         clCreateKernel = [](cl_program, const char*, cl_int*) {
@@ -54,7 +54,9 @@ public:
             return of(queue).gpu->transfer(queue, 0ns, event);
         };
         clGetEventInfo = [](cl_event event, cl_event_info, size_t, void* value, size_t*) {
-            const bool ended = (of(event).host->time += 500ns) >= of(event).end;
+            MadeUpGpu& gpu = *of(event).gpu;
+            gpu.calls_during_waits += gpu.waits_;
+            const bool ended = (gpu.host_.time += 500ns) >= of(event).end;
             *static_cast<cl_int*>(value) = ended ? CL_COMPLETE : CL_RUNNING;
             return CL_SUCCESS;
         };
@@ -90,8 +92,8 @@ public:
         const Time start = std::max(ready, free_at_);
         const Duration length = group_time * static_cast<int>((groups + units - 1) / units);
         worked += length;
-        kernels.push_back({&host_, start, start + length + submission,
-                           std::max(ours_end_ - now, 0ns), groups, first});
+        kernels.push_back({this, start, start + length + submission, std::max(ours_end_ - now, 0ns),
+                           groups, first});
         ours_end_ = free_at_ = kernels.back().end;
         return give(queue, kernels.back(), event);
     }
@@ -102,7 +104,7 @@ public:
             start = std::max(start, bus_free_at_);
             bus_free_at_ = start + length;
         }
-        return give(queue, others_.emplace_back(Command{&host_, start, start + length}), event);
+        return give(queue, others_.emplace_back(Command{this, start, start + length}), event);
     }
 
     Duration group_time = 10us;
@@ -113,8 +115,15 @@ public:
     std::deque<Command> kernels;
     std::vector<Duration> frame_waits;
     Duration worked{};
+    unsigned calls_during_waits = 0;
 
 private:
+    void wait_until(Time end) {
+        ++waits_;
+        host_.spin_until(end);
+        --waits_;
+    }
+
     static cl_int give(cl_command_queue queue, Command& command, cl_event* event) {
         of(queue).end = command.end;
         if (event != nullptr) *event = reinterpret_cast<cl_event>(&command);
@@ -124,6 +133,7 @@ private:
     MadeUpHost& host_;
     std::deque<Queue> queues_;
     std::deque<Command> others_;
+    unsigned waits_ = 0;
     Time ours_end_;
     Time free_at_;
     Time bus_free_at_;

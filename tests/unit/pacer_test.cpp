@@ -185,6 +185,16 @@ TEST_CASE("a wait for a launch that cannot be cut is slept, not spun") {
     CHECK(lab.host.time - began < 4ms);
 }
 
+TEST_CASE("no thread of clsplit's calls NVIDIA's driver while the program waits in it") {
+    Lab lab("");
+    lab.repeat(500ms, [&] {
+        lab.wait(lab.launch(14ms));
+        lab.launch(20us);
+        lab.transfer(6ms, 0, true);
+    });
+    CHECK(lab.gpu.calls_during_waits == 0);
+}
+
 TEST_CASE("a wait for a hurried launch behind a long transfer is slept too") {
     Lab lab("");
     lab.run(50ms, 10ms);
