@@ -31,9 +31,9 @@ struct Quirks {
     bool waits_spin = false;              // NVIDIA 580 keeps a core busy in every wait
     // Intel's CPU runtime (2026) computes on the thread that waits, and a kernel may need it.
     bool waits_compute = false;
-    // NVIDIA 580: a thread that blocks in the driver keeps other threads' enqueues out, and a
-    // call that meets it sets a thread of the driver's spinning.
+    // NVIDIA 580: a thread that blocks in the driver keeps other threads' enqueues out.
     bool waits_lock_driver = false;
+    bool calls_must_not_meet = false;  // NVIDIA 580; see Turnstile
     // NVIDIA's driver may read pageable memory within an enqueue, and programs come to rely on it.
     bool stages_writes = false;
     // AMD's, under Windows, updates a status only behind a marker that the first look enqueues.

@@ -95,8 +95,9 @@ cl_int wait_for_events(cl_uint count, const cl_event* handles) {
         began = lane->begin_wait(real[submitted - 1], soonest_end);
         last_lane = lane;
     }
+    const auto wait = [&] { return vendor.clWaitForEvents(submitted, real.all().data()); };
     if (submitted != 0)
-        status = std::min(status, vendor.clWaitForEvents(submitted, real.all().data()));
+        status = std::min(status, last_lane != nullptr ? last_lane->apart(wait, true) : wait());
     if (last_lane != nullptr) last_lane->end_wait(began);
     return status;
 }

@@ -45,8 +45,10 @@ public:
                                           Duration::zero(), times::most_oversleep);
     }
 
-    // Falls at once and recovers slowly.
+    // Falls at once and recovers slowly. A tiny launch is often a tenth short, and says nothing of
+    // longer ones.
     void ended(Duration least, Duration took) {
+        if (least < times::tiny_launch) return;
         const double borne_out = std::min(ratio(took, least), 1.0);
         trust_ = std::min(borne_out, trust_ + (borne_out - trust_) / 8);
     }

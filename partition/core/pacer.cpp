@@ -81,7 +81,7 @@ Pacer& Pacer::of(const std::string& device, const dispatch::Profile& profile) {
 Pacer::Pacer(Host& host, const dispatch::Profile& profile)
     : host_(host),
       has_watcher_(!profile.quirks.single_threaded),
-      watcher_stands_back_(profile.quirks.waits_lock_driver),
+      turnstile_(host),
       sleepers_(host, 2),
       burst_memory_({.max_blocks_per_chunk = 4, .largest_required_pool_block = 2 * sizeof(Burst)}),
       policy_(profile.bursts),

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "partition/core/burst.hpp"
-#include "partition/core/host.hpp"
+#include "partition/core/turnstile.hpp"
 
 namespace clsplit::partition {
 
@@ -64,6 +64,7 @@ public:
     Pacer(Host& host, const dispatch::Profile& profile);
 
     Host& host() const { return host_; }
+    Turnstile& turnstile() { return turnstile_; }
 
     Pass admit(const Work& work, const Patience& patience);
     // For work that cannot be kept from the driver. It waits only for time that is owed, and is
@@ -76,8 +77,6 @@ public:
     void wait_for_burst(Time deadline);
     // Whether any work in flight may be waiting for something that is not submitted yet.
     bool has_overdue_work();
-    // A thread of the program's is about to wait in the driver.
-    void wait_begins() { program_waits_.store(true, std::memory_order_relaxed); }
     // A thread of the program's has waited in the driver for its work, from `since` until now.
     void waited(Time since, Time delayed_until);
     // The stream is about to end, to be waited for, or to be given a command that may wait for the
@@ -110,14 +109,13 @@ private:
     void look_at(Lock& lock, Burst& burst);
     void look_at_overtaken(Lock& lock);
     void rest(Lock& lock, Time until);
-    Time watch_from() const;
+    bool closing_can_wait(Time now) const;
     void rouse_watcher(Time by);
     void watch();
 
     Host& host_;
     const bool has_watcher_;
-    const bool watcher_stands_back_;
-    std::atomic<bool> program_waits_{false};
+    Turnstile turnstile_;
 
     std::mutex mutex_;
     Sleepers sleepers_;

@@ -110,7 +110,6 @@ bool Pacer::has_overdue_work() {
 
 void Pacer::waited(Time since, Time delayed_until) {
     const InPacing mark;
-    program_waits_.store(false, std::memory_order_relaxed);
     Lock lock(mutex_);
     Burst* const burst = in_flight();
     if (burst == nullptr) return;
@@ -151,14 +150,14 @@ void Pacer::rouse_watcher(Time by) {
     watcher_.wake_all();
 }
 
-// Where its calls must not meet the program's, the watcher leaves a burst to the program's threads
-// until it is late, and for as long as one of them waits.
-Time Pacer::watch_from() const {
-    if (!watcher_stands_back_ || current_.empty() || !stragglers_.empty()) return {};
-    const Burst& burst = current_.front();
-    if (burst.turn().source().has_peers()) return {};
-    const bool waits = program_waits_.load(std::memory_order_relaxed);
-    return burst.likely_end(cadence_) + (waits ? times::overdue : times::late);
+// Closing a burst flushes, and may enqueue. While the program is in the driver that is left for
+// later, unless another program needs the turn.
+bool Pacer::closing_can_wait(Time now) const {
+    const auto can_wait = [now](const Burst& burst) {
+        return !burst.closed() &&
+               (now < burst.quiet_at() + times::look_again || !burst.turn().source().has_peers());
+    };
+    return std::ranges::any_of(current_, can_wait) || std::ranges::any_of(stragglers_, can_wait);
 }
 
 // While the program's threads end their bursts themselves, it looks in ever less often. From exit
@@ -171,12 +170,16 @@ void Pacer::watch() {
     while (!exiting()) {
         Lock lock(mutex_);
         Time wake = never;
-        if (const Time from = watch_from(), now = host_.now(); waiters_.empty() && now < from) {
-            wake = std::min({from, now + times::watchers_leisure, in_flight()->turn().keep(now)});
-        } else if (waiters_.empty()) {
+        if (waiters_.empty()) {
             const std::uint64_t ended = bursts_ended_;
             const InDriver busy;
-            if (!exiting()) wake = step(lock);
+            const Turnstile::Hold alone(turnstile_, Turnstile::Call::brief, false);
+            if (const Time now = host_.now(); !alone && closing_can_wait(now)) {
+                wake = now + times::watchers_leisure;
+                if (in_flight() != nullptr) wake = std::min(wake, in_flight()->turn().keep(now));
+            } else if (!exiting()) {
+                wake = step(lock);
+            }
             if (bursts_ended_ != ended) leisure = times::quiet;
         }
         const Time now = host_.now();

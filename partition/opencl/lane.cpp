@@ -30,7 +30,8 @@ Lane::Lane(Pacer& pacer, Slice& slice, cl_device_id device, cl_command_queue que
       pacer_(pacer),
       queue_(queue),
       kept_queue_(std::make_shared<VendorQueue>(vendor_, queue)),
-      stream_(std::make_shared<QueueStream>(slice.real(), kept_queue_, in_order)),
+      stream_(
+          std::make_shared<QueueStream>(slice.real(), pacer.turnstile(), kept_queue_, in_order)),
       list_(std::make_shared<WorkList>(pacer)) {
     thread_feeds_several();
     if (device != slice.real().id) kept_device_ = decltype(kept_device_)::retained(vendor_, device);
@@ -107,7 +108,8 @@ Enqueued Lane::call_vendor(const Command& command, bool wants_event, bool block)
     }
     cl_event event = nullptr;
     Enqueued enqueued;
-    enqueued.status = command.call(waits.all(), wants_event ? &event : nullptr, block);
+    enqueued.status = apart(
+        [&] { return command.call(waits.all(), wants_event ? &event : nullptr, block); }, block);
     if (enqueued.status == CL_SUCCESS) enqueued.event = {vendor_, event};
     return enqueued;
 }
@@ -115,7 +117,7 @@ Enqueued Lane::call_vendor(const Command& command, bool wants_event, bool block)
 void Lane::complete(Enqueued& command, bool wants_event) {
     if (command.status != CL_SUCCESS) return;
     const Time began = begin_wait(command.event.get(), command.soonest_end);
-    command.status = wait_out(vendor_, command.event.get());
+    command.status = apart([&] { return wait_out(vendor_, command.event.get()); }, true);
     end_wait(began);
     if (command.status == CL_SUCCESS) command.status = take_failure();
     if (!wants_event) command.event = {};
@@ -126,7 +128,7 @@ Enqueued Lane::list(std::shared_ptr<ListedCommand> command) {
     enqueued.listed = command->event();
     flushed_ = true;
     head_start_.forget();
-    if (list_->empty()) vendor_.clFlush(queue_);  // flush() leaves that to the list from now on
+    flush();  // which leaves that to the list from now on
     enqueued.listed->ticket =
         list_->add([command = std::move(command)](const auto& front) { command->submit(front); });
     // Such a driver is never called from two threads at once.
@@ -218,7 +220,6 @@ bool Lane::await_submission(const ListedEvent& event) {
 void Lane::doze(Time soonest_end) {
     const Time now = pacer_.host().now();
     head_start_.returns(now);
-    if (paced()) pacer_.wait_begins();
     const Time wake = soonest_end - times::most_oversleep;
     if (!quirks_.waits_spin || wake - now < times::shortest_doze) return;
     const os::NoCancellation holds_turn;
@@ -234,7 +235,15 @@ Time Lane::begin_wait(cl_event event, Time soonest_end) {
         return event != nullptr && wait_would_stall_lists(slice_.real(), event);
     };
     if (list_->empty() && polls()) stream_->flush();
-    while (polls()) pacer_.sleep_until(Cadence::next_poll(pacer_.host().now(), began));
+    while (polls()) {
+        // A poll that slept would cost a run of transfers 7% of their speed.
+        if (const Time now = pacer_.host().now();
+            now < delayed_until_.load() && now < began + times::longest_trust) {
+            pacer_.host().spin_until(now + times::shortest_spin);
+        } else {
+            pacer_.sleep_until(Cadence::next_poll(now, began));
+        }
+    }
     return began;
 }
 
@@ -245,9 +254,9 @@ void Lane::end_wait(Time began) {
     pacer_.waited(began, gated_ ? never : delayed_until_.load());
 }
 
-// A flush that meets another thread's enqueue sets a thread in NVIDIA's driver (580) spinning.
+// The list flushes what it submits.
 cl_int Lane::flush() {
-    return list_->empty() ? vendor_.clFlush(queue_) : CL_SUCCESS;
+    return list_->empty() ? apart([this] { return vendor_.clFlush(queue_); }) : CL_SUCCESS;
 }
 
 cl_int Lane::finish() {
@@ -255,11 +264,15 @@ cl_int Lane::finish() {
     await_list(list_->last(), IfStalled::wait);
     VendorEvent marker;
     const bool by_marker = vendor_must_not_block() || (quirks_.finish_skips_flushed && flushed_);
-    cl_int status = by_marker ? mark_queue(vendor_, queue_, marker) : CL_SUCCESS;
+    cl_int status =
+        by_marker ? apart([&] { return mark_queue(vendor_, queue_, marker); }) : CL_SUCCESS;
     if (status != CL_SUCCESS) return status;
     const Time began = begin_wait(marker.get(), soonest_end_);
-    status = marker && quirks_.finish_skips_flushed ? wait_out(vendor_, marker.get())
-                                                    : vendor_.clFinish(queue_);
+    const auto wait = [&] {
+        return marker && quirks_.finish_skips_flushed ? wait_out(vendor_, marker.get())
+                                                      : vendor_.clFinish(queue_);
+    };
+    status = apart(wait, true);
     end_wait(began);
     delayed_until_.store(Time(), std::memory_order_relaxed);
     const cl_int failure = take_failure();

@@ -50,6 +50,15 @@ public:
     // The program has set a user event.
     void take_news();
 
+    // Makes a call to the vendor that enqueues, flushes or waits, apart from other threads'.
+    template <class Call>
+    cl_int apart(const Call& call, bool blocks = false) const {
+        if (!quirks_.calls_must_not_meet || cut_off()) return call();
+        const Turnstile::Hold hold(pacer_.turnstile(),
+                                   blocks ? Turnstile::Call::blocking : Turnstile::Call::brief);
+        return call();
+    }
+
     // The three steps of a wait for one of its commands; the vendor's own comes before the last.
     // False if the command will never run.
     bool await_submission(const ListedEvent& event);

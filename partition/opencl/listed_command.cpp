@@ -105,7 +105,9 @@ bool ListedCommand::outwait_queue(const Front& front, bool gated) {
         return true;
     };
     if (front.hurried() || (marker && !passes())) return false;
-    return mark_queue(lane_->vendor_, queue_->get(), marker) == CL_SUCCESS && passes();
+    return lane_->apart([&] { return mark_queue(lane_->vendor_, queue_->get(), marker); }) ==
+               CL_SUCCESS &&
+           passes();
 }
 
 bool ListedCommand::outwait_gated(const Front& front) {
@@ -138,7 +140,7 @@ cl_int ListedTransfer::run(const Front&) {
     const bool gated = is_gated();
     lane_->note_forwarded(bytes_, std::max(delayed_until_, lane_->delayed_until_.load()), gated);
     cl_event made = nullptr;
-    const cl_int status = call_(waits_, &made, false);
+    const cl_int status = lane_->apart([&] { return call_(waits_, &made, false); });
     if (status != CL_SUCCESS) return status;
     const Time soonest_end = lane_->stream_->in_order() ? lane_->soonest_end_.load() : Time();
     call_ = nullptr;

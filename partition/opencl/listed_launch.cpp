@@ -88,14 +88,16 @@ cl_int ListedLaunch::run_pieces(const Front& front, Work& work, const Geometry& 
         }
         cl_int status = piece ? status_of(vendor, piece.get()) : CL_COMPLETE;
         if (status > CL_COMPLETE) {
-            status = work.stream->in_order() ? CL_SUCCESS
-                                             : enqueue_barrier(vendor, queue_->get(), piece.get());
+            status = work.stream->in_order() ? CL_SUCCESS : lane_->apart([&] {
+                return enqueue_barrier(vendor, queue_->get(), piece.get());
+            });
         }
         if (status != CL_SUCCESS) return status;
 
         const GroupRange range{next, work.cut ? std::min(groups - next, pass.rows * row) : groups};
         cl_event made = nullptr;
-        status = kept_->twin->enqueue(queue_->get(), shape, range, &made);
+        status =
+            lane_->apart([&] { return kept_->twin->enqueue(queue_->get(), shape, range, &made); });
         if (status != CL_SUCCESS) return next == 0 ? twins_refusal_ = status : status;
         piece = {vendor, made};
         next += range.count;
@@ -117,7 +119,8 @@ cl_int ListedLaunch::run_pieces(const Front& front, Work& work, const Geometry& 
 cl_int ListedLaunch::run_whole(Pacer::Pass& pass) {
     PacedKernel& kernel = *kept_->kernel;
     cl_event made = nullptr;
-    const cl_int status = kernel.enqueue_whole(queue_->get(), geometry_, arguments_, waits_, &made);
+    const cl_int status = lane_->apart(
+        [&] { return kernel.enqueue_whole(queue_->get(), geometry_, arguments_, waits_, &made); });
     if (status != CL_SUCCESS) return status;
     VendorEvent event(lane_->vendor_, made);
     // Had the original been refused too, the launch would be at fault, and not the twin.

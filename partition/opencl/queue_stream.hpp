@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "partition/core/stream.hpp"
+#include "partition/core/turnstile.hpp"
 #include "partition/device/real_device.hpp"
 #include "partition/opencl/events.hpp"
 
@@ -12,9 +13,11 @@ namespace clsplit::partition {
 class QueueStream final : public Stream {
 public:
     // The queue has profiling on.
-    QueueStream(const RealDevice& device, std::weak_ptr<const VendorQueue> queue, bool in_order)
+    QueueStream(const RealDevice& device, Turnstile& turnstile,
+                std::weak_ptr<const VendorQueue> queue, bool in_order)
         : vendor_(*device.vendor),
           quirks_(device.profile.quirks),
+          turnstile_(turnstile),
           queue_(std::move(queue)),
           in_order_(in_order) {}
 
@@ -33,8 +36,11 @@ public:
     void release(Fence fence) override;
 
 private:
+    std::optional<Turnstile::Hold> hold_turnstile() const;
+
     const dispatch::Vendor& vendor_;
     const dispatch::Quirks quirks_;
+    Turnstile& turnstile_;
     std::weak_ptr<const VendorQueue> queue_;  // releasing a queue flushes it
     std::atomic<bool> in_order_;
 };

@@ -31,7 +31,10 @@ public:
     };
 
     explicit MadeUpGpu(MadeUpHost& host) : host_(host) {
-        clFlush = [](cl_command_queue) { return CL_SUCCESS; };
+        clFlush = [](cl_command_queue queue) {
+            of(queue).gpu->flushes_during_waits += of(queue).gpu->waits_;
+            return CL_SUCCESS;
+        };
         clFinish = [](cl_command_queue queue) {
             of(queue).gpu->wait_until(of(queue).end);
             return CL_SUCCESS;
@@ -54,9 +57,7 @@ public:
             return of(queue).gpu->transfer(queue, 0ns, event);
         };
         clGetEventInfo = [](cl_event event, cl_event_info, size_t, void* value, size_t*) {
-            MadeUpGpu& gpu = *of(event).gpu;
-            gpu.calls_during_waits += gpu.waits_;
-            const bool ended = (gpu.host_.time += 500ns) >= of(event).end;
+            const bool ended = (of(event).gpu->host_.time += 500ns) >= of(event).end;
             *static_cast<cl_int*>(value) = ended ? CL_COMPLETE : CL_RUNNING;
             return CL_SUCCESS;
         };
@@ -115,7 +116,7 @@ public:
     std::deque<Command> kernels;
     std::vector<Duration> frame_waits;
     Duration worked{};
-    unsigned calls_during_waits = 0;
+    unsigned flushes_during_waits = 0;
 
 private:
     void wait_until(Time end) {

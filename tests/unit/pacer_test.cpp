@@ -185,14 +185,14 @@ TEST_CASE("a wait for a launch that cannot be cut is slept, not spun") {
     CHECK(lab.host.time - began < 4ms);
 }
 
-TEST_CASE("no thread of clsplit's calls NVIDIA's driver while the program waits in it") {
+TEST_CASE("no thread of clsplit's flushes while the program waits in NVIDIA's driver") {
     Lab lab("");
     lab.repeat(500ms, [&] {
         lab.wait(lab.launch(14ms));
         lab.launch(20us);
         lab.transfer(6ms, 0, true);
     });
-    CHECK(lab.gpu.calls_during_waits == 0);
+    CHECK(lab.gpu.flushes_during_waits == 0);
 }
 
 TEST_CASE("a wait for a hurried launch behind a long transfer is slept too") {
@@ -223,6 +223,18 @@ TEST_CASE("transfers on one queue overlap a cut launch on another") {
     lab.repeat(100ms, step);
     CHECK(lab.repeat(2s, step) > 0.97);
     CHECK(deepest_queue(lab.gpu, lab.host.time - 1s) <= scaled(calm_burst, 1.2));
+}
+
+TEST_CASE("transfers beside a cut launch follow each other without a pause") {
+    Lab lab("");
+    lab.run(100ms, 20ms);
+    lab.play([&] {
+        lab.launch(200ms);
+        const Time began = lab.host.time;
+        for (int i = 0; i < 100; ++i) lab.transfer(700us, 1, true);
+        CHECK(lab.host.time - began < 71ms);
+        lab.lane().finish();
+    });
 }
 
 TEST_CASE("the time that launches wait for the program's own transfers is not charged") {
