@@ -102,6 +102,7 @@ void Burst::freed(Time now) {
 
 void Burst::held_up(Time since, Time now) {
     seen_running_ = std::max(seen_running_, now);
+    if (!closed()) awaited_until_ = now;
     // Worst cases add up to far more than a shallow burst ever has queued.
     const Time due =
         is_shallow() ? std::max(since, start_ + fitted_plan()) + grant_.length : latest_end_;
@@ -223,9 +224,11 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     const bool contradicted = span_ && span_->end - span_->start > 2 * (now - start_);
     if (contradicted) span_.reset();
     const Duration seen = span_ ? span_->end - span_->start : time_from_host(now);
-    const Duration span = end_unseen_ ? std::max(seen, fitted_plan()) : seen;
+    const Duration planned = has_one_stream() ? likely_end_ - start_ : fitted_plan();
+    const Duration span = end_unseen_ ? std::max(seen, planned) : seen;
     const Duration excused = std::max(delayed_until_ - start_, Duration::zero());
-    if (marked_ && span_) idle_ += std::max(closed_at_ - likely_end_, Duration::zero());
+    if (marked_ && span_)
+        idle_ += std::max(closed_at_ - std::max(likely_end_, awaited_until_), Duration::zero());
 
     Duration accounted = untimed_ + small_gaps_;
     bool all_timed = launches_ == part_count_;

@@ -46,6 +46,7 @@ public:
     bool closed() const { return closed_at_ != never; }
     bool loose() const { return loose_; }
     bool predictable() const { return predictable_; }
+    bool has_one_stream() const { return tail_count_ == 1; }
     bool holds(const Stream& stream) const;
     // It holds work of that stream which has not been seen to end.
     bool runs_in(const Stream& stream) const;
@@ -162,6 +163,7 @@ private:
     Time closed_at_ = never;
     Time next_look_;
     Time seen_running_;
+    Time awaited_until_;  // before it was closed, so that is no idle time
     Time overtaken_;
     Duration held_up_{};
     std::optional<DeviceSpan> span_;

@@ -135,9 +135,8 @@ Pacer::Pass Pacer::admit(const Work& work, const Patience& patience) {
 // queued by then goes first, so the frame would wait for two bursts. A fence waits out the frame in
 // that work's place.
 void Pacer::scout(Stream& stream) {
-    const Fence fence = stream.mark();
+    const Fence fence = stream.mark_others();
     if (!fence) return;
-    stream.flush();
     const Time began = host_.now();
     for (Time now = began; !stream.has_ended(fence) && now < began + times::longest_intrusion;
          now = host_.now()) {
@@ -231,8 +230,7 @@ Pacer::Pass Pacer::start_burst(const Work& work, const Grant& grant, const Burst
     rouse_watcher(now + times::look_again);
     Pass pass(*this, burst, work, entry, now);
     pass.scouts_ = grant.busy && entry.cost && entry.cost->likely > scaled(grant.length, 1.5) &&
-                   stragglers_.empty() && work.delayed_until <= now &&
-                   work.stream->fences_await_others();
+                   stragglers_.empty() && work.delayed_until <= now;
     return pass;
 }
 
@@ -251,6 +249,7 @@ Pacer::Pass::Pass(Pacer& pacer, Burst& burst, const Work& work, const Burst::Ent
     if (!burst.loose()) {
         soonest_end = burst.soonest_end(pacer.cadence_);
         likely_end = burst.likely_end(pacer.cadence_);
+        ends_are_its_streams = burst.has_one_stream();
     }
     if (work.cut) ++work.cut->pieces;
     if (pacer.to_time_ != 0) --pacer.to_time_;

@@ -38,6 +38,7 @@ public:
         bool too_long = false;   // for a burst, and yet it runs whole
         Time soonest_end{};
         Time likely_end{};
+        bool ends_are_its_streams = false;  // and not those of other streams' work too
 
     private:
         friend class Pacer;

@@ -23,11 +23,11 @@ struct DeviceSpan {
 class Stream {
 public:
     virtual bool in_order() const = 0;
-    // A fence behind no work of its own still waits while another program has the device.
-    virtual bool fences_await_others() const { return false; }
     virtual void flush() = 0;
     // A fence behind all that has been submitted; none if the driver refuses.
     virtual Fence mark() = 0;
+    // A fence that waits for other programs' work and nothing else, if there can be one now.
+    virtual Fence mark_others() { return {}; }
     // Work that has failed has ended too.
     virtual bool has_ended(Fence fence) = 0;
     // Unset where the driver gives no usable times.

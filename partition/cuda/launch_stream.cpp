@@ -144,7 +144,7 @@ Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>&
     const bool may_be_gate = launch.blocks == 1 && launch.threads == 1 && !kernel->ends_unaided;
     note_launched(kernel, marks != nullptr, may_be_gate, pass.soonest_end);
     own_launches.last_stream = launch.stream;
-    own_launches.soonest_end = pass.soonest_end;
+    own_launches.soonest_end = pass.ends_are_its_streams ? pass.soonest_end : Time();
     const bool unmeasured = to_time && !marks;
     pass.submitted(fence_of(std::move(marks)));
 
@@ -256,6 +256,11 @@ Fence LaunchStream::mark() {
     if (end == nullptr) end = events_->record(handle_);
     if (end == nullptr) return {};
     return fence_of(std::unique_ptr<Marks>(new (std::nothrow) Marks{nullptr, end}));
+}
+
+Fence LaunchStream::mark_others() {
+    const auto look = [this] { return driver.cuStreamQuery(handle_); };
+    return beside_captures(look) == Result::success ? mark() : Fence();
 }
 
 bool LaunchStream::has_ended(Fence fence) {

@@ -48,9 +48,9 @@ public:
     void doze();
 
     bool in_order() const override { return true; }
-    bool fences_await_others() const override { return true; }
     void flush() override {}
     Fence mark() override;
+    Fence mark_others() override;
     bool has_ended(Fence fence) override;
     std::optional<DeviceSpan> span_of(Fence fence) override;
     void release(Fence fence) override;

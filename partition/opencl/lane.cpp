@@ -80,7 +80,7 @@ Enqueued Lane::bypass(const Command& command) {
 Enqueued Lane::submit(const Command& command, bool may_block) {
     const bool block = command.blocking && may_block && !vendor_must_not_block();
     const bool gated = is_gated(command.waits);
-    const Time began = block ? pacer_.host().now() : Time();
+    const Time began = pacer_.host().now();
     note_forwarded(command.bytes, delayed_until(command.waits), gated);
     Enqueued enqueued =
         call_vendor(command, command.wants_event || command.blocking != block, block);
@@ -91,6 +91,8 @@ Enqueued Lane::submit(const Command& command, bool may_block) {
         enqueued.status = take_failure();
     } else if (command.blocking && may_block) {
         complete(enqueued, command.wants_event);
+    } else if (quirks_.stages_writes && pacer_.host().now() > began + times::quiet) {
+        end_wait(began);  // the driver has waited for the queue, unasked
     }
     return enqueued;
 }

@@ -311,6 +311,21 @@ TEST_CASE("a kernel that is long now and then is soon cut every time") {
               lab.gpu.kernels, [](const auto& each) { return each.end - each.start > 50ms; }) <= 2);
 }
 
+TEST_CASE(
+    "an untimed launch that is long now and then is charged, though the program waits for it") {
+    Lab lab("time = '25%'");
+    lab.has_twin = false;
+    int round = 0;
+    const auto step = [&] {
+        lab.launch(10us);
+        lab.gpu.group_time = ++round % 50 == 0 ? 40ms : 10us;
+        lab.launch(lab.gpu.group_time);
+        lab.gpu.group_time = 10us;
+        lab.lane().finish();
+    };
+    CHECK(lab.repeat(4s, step) < 0.28);
+}
+
 TEST_CASE("batched launches that become long are soon cut") {
     Lab lab("", GENERATE(Driver::nvidia, Driver::without_times));
     lab.kernel_for_each_launch = GENERATE(false, true);

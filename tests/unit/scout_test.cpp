@@ -37,7 +37,7 @@ struct StreamBesideFrames final : Stream {
     }
 
     bool in_order() const override { return true; }
-    bool fences_await_others() const override { return true; }
+    Fence mark_others() override { return mark(); }
     void flush() override {}
     Fence mark() override { return add(0ns); }
     bool has_ended(Fence fence) override { return host.time >= Time(span_of(fence)->end); }
