@@ -25,13 +25,17 @@ std::atomic<int>& threads_at(InDriver::Task task) {
 void bring_to_rest() {
     const Time began = Clock::now();
     exit_began = began;
-    const auto outwait = [began](InDriver::Task task, Duration patience) {
-        while (threads_at(task) != 0 && Clock::now() < began + patience) {
-            std::this_thread::sleep_for(times::longest_poll);
+    // A thread that is submitting may go on to compile.
+    for (Time now = began, compiled = began;; now = Clock::now()) {
+        if (threads_at(InDriver::Task::compiling) != 0 &&
+            now < began + times::exit_rest_compiling) {
+            compiled = now;
+        } else if (threads_at(InDriver::Task::submitting) == 0 ||
+                   now > compiled + times::exit_rest) {
+            break;
         }
-    };
-    outwait(InDriver::Task::compiling, times::exit_rest_compiling);
-    outwait(InDriver::Task::submitting, Clock::now() - began + times::exit_rest);
+        std::this_thread::sleep_for(times::longest_poll);
+    }
     resume_at = Clock::now() + times::exit_patience;
 }
 

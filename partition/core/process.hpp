@@ -53,7 +53,8 @@ private:
 };
 
 // A driver's compiler registers destructors as it warms up, and must be at rest before they run.
-// Call this for each launch that one of clsplit's threads submits; it acts ever more rarely.
+// Call this for each command that one of clsplit's threads is given or submits; it acts ever more
+// rarely.
 void keep_ahead_of_drivers_exit();
 
 }  // namespace clsplit::partition

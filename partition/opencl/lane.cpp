@@ -130,6 +130,7 @@ Enqueued Lane::list(std::shared_ptr<ListedCommand> command) {
     enqueued.listed = command->event();
     flushed_ = true;
     head_start_.forget();
+    keep_ahead_of_drivers_exit();
     flush();  // which leaves that to the list from now on
     enqueued.listed->ticket =
         list_->add([command = std::move(command)](const auto& front) { command->submit(front); });

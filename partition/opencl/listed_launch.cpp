@@ -45,6 +45,7 @@ cl_int ListedLaunch::run(const Front& front) {
 
 std::optional<cl_int> ListedLaunch::run_twin(const Front& front, Work work) {
     PacedKernel& kernel = *kept_->kernel;
+    front.sit_out_exit();
     kept_->twin = kernel.borrow_twin();
     Geometry shape = geometry_;
     const auto refusal = kept_->twin ? kept_->twin->refusal(shape) : *kernel.why_no_twin();

@@ -10,6 +10,7 @@
 // These exit with 42, with work still listed, or with 2 if their exit handler is disappointed:
 //   stress_client rest-worker      it sees work go on, after an exit from the thread that launches
 //   stress_client rest-bystander   the same, from a thread that has made no call
+//   stress_client rest-at-once     before any of that work has begun
 //   stress_client await-callback   it waits for a launch's callback
 //   stress_client await-poll       for a thread that polls a launch
 //   stress_client await-finish     for a thread in clFinish
@@ -185,12 +186,13 @@ void demand_rest_at_exit() {
     });
 }
 
-void exit_at_rest(bool from_bystander) {
+void exit_at_rest(const std::string& how) {
     const auto job = warm_job_on_live();
     demand_rest_at_exit();
     const Event early = start_backlog(*job);
+    if (how == "at-once") std::exit(42);
     if (!eventually([&] { return status_of(early) == CL_COMPLETE; })) return;
-    if (!from_bystander) std::exit(42);
+    if (how == "worker") std::exit(42);
     std::thread([] { std::exit(42); }).join();
 }
 
@@ -316,7 +318,7 @@ int main(int argc, char** argv) try {
     if (task == "fork-wait") return wait_in_child();
     if (task == "cancel") return cancel_waiter();
     if (task == "small-stack") return launch_on_small_stack();
-    if (task.starts_with("rest-")) exit_at_rest(task == "rest-bystander");
+    if (task.starts_with("rest-")) exit_at_rest(task.substr(task.find('-') + 1));
     if (task.starts_with("await-")) exit_awaiting(task.substr(task.find('-') + 1));
     if (task == "exit-thread") launch_until_exit(exit_from_thread);
     if (task == "exit-signal") launch_until_exit(exit_from_signal);

@@ -90,7 +90,7 @@ TEST_CASE("a process can exit at any moment of its launches") {
 }
 
 TEST_CASE("the device is at rest before the first exit handler runs") {
-    const char* task = GENERATE("rest-worker", "rest-bystander");
+    const char* task = GENERATE("rest-worker", "rest-bystander", "rest-at-once");
     CAPTURE(task);
     on_real_drivers(
         [&](const Sandbox& sandbox) { check_ends_with(42, run(client(sandbox, task))); });
