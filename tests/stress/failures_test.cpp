@@ -162,7 +162,9 @@ TEST_CASE("a program that never blocks hears of a launch that was refused late")
     const auto heard = [&] { return by_callback ? told.load() : status_of(read); };
     REQUIRE(eventually([&] { return heard() <= CL_COMPLETE; }));
     CHECK(plan({}).happened);
-    CHECK((heard() < 0) == (result != folded({1, 1}, ramp(words))));
+    const bool told_of_error = heard() < 0;
+    clFinish(rig.queue);  // PoCL 3.1 gives a status with no lock, so TSan sees no order in a poll
+    CHECK(told_of_error == (result != folded({1, 1}, ramp(words))));
 }
 
 TEST_CASE("another queue that waits behind a launch which was refused late hears of it") {
