@@ -37,7 +37,6 @@ void add_driver(Profile& profile, const Identity& device) {
         profile.binaries_are_ptx = true;
         quirks.waits_spin = quirks.waits_lock_driver = quirks.stages_writes = true;
         quirks.calls_must_not_meet = true;
-        profile.bursts.shallow = std::chrono::milliseconds(16);
     } else if (has("cl_amd_device_attribute_query")) {
         profile.takes_unit_mask = device.driver_version.find("(HSA") != std::string_view::npos;
         quirks.first_look_is_stale = !profile.takes_unit_mask;

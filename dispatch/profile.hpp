@@ -56,9 +56,6 @@ struct UnitSize {
 struct Bursts {
     Duration calm = std::chrono::milliseconds(4);
     Duration busy = std::chrono::microseconds(500);
-    // While calm, for a program whose own waits keep its queue shorter than that. Only for drivers
-    // that let a frame in without a gap.
-    Duration shallow{};
 };
 
 // The maker's own library for temperatures.

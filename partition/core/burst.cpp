@@ -36,15 +36,12 @@ bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
 }
 
 // The longest plan. A thread keeps its lead only while it is well ahead of the device, and once it
-// has paused, its next run needs a whole lead of its own. One that is not ahead would only be kept
-// from refilling the queue.
+// has paused, its next run needs a whole lead of its own.
 Duration Burst::room_for(const Work& work, Time now) const {
     if (grant_.hard) return grant_.length;
-    const bool ahead = start_ + fitted_plan() > now + grant_.length / 2;
-    const Duration length =
-        awaited_ && !ahead ? std::max(grant_.length, grant_.shallow) : grant_.length;
-    const Duration room = scaled(length, 1 / std::clamp(fit_, 0.5, 1.0));
-    const bool leads = work.runs_ahead && ahead && now < added_ + times::quiet;
+    const bool leads = work.runs_ahead && now < added_ + times::quiet &&
+                       start_ + fitted_plan() > now + grant_.length / 2;
+    const Duration room = scaled(grant_.length, 1 / std::clamp(fit_, 0.5, 1.0));
     return leads ? std::max(room, grant_.lead) : room;
 }
 
@@ -103,10 +100,7 @@ void Burst::freed(Time now) {
 void Burst::held_up(Time since, Time now) {
     seen_running_ = std::max(seen_running_, now);
     if (!closed()) awaited_until_ = now;
-    // Worst cases add up to far more than a shallow burst ever has queued.
-    const Time due =
-        is_shallow() ? std::max(since, start_ + fitted_plan()) + grant_.length : latest_end_;
-    held_up_ = std::max(held_up_, now - std::max({since, due, delayed_until_}));
+    held_up_ = std::max(held_up_, now - std::max({since, latest_end_, delayed_until_}));
 }
 
 bool Burst::attend(Time now) {
@@ -286,9 +280,7 @@ void Burst::judge_lateness(Outcome& outcome, Duration span) const {
     }
     // The driver may also have given the device away in the middle of a launch.
     const Duration overrun = predictable_ ? seen_running_ - free_from - planned : Duration::zero();
-    const Duration noise = !span_         ? planned
-                           : is_shallow() ? grant_.length / 4
-                                          : (likely_end_ - start_) / 4;
+    const Duration noise = span_ ? (likely_end_ - start_) / 4 : planned;
     outcome.late = std::max(overrun, outcome.cost.lateness.value_or(overrun)) > times::late + noise;
 }
 

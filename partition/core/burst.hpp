@@ -75,8 +75,7 @@ public:
     }
     // What a loose burst waited for has come.
     void freed(Time now);
-    // A thread of the program's has waited for some of it, and that until `now`.
-    void awaited() { awaited_ = true; }
+    // A thread of the program's has waited for it until `now`.
     void held_up(Time since, Time now);
 
     // Seals it, and is true if this thread may now call look().
@@ -113,9 +112,6 @@ private:
     std::span<Tail> tails() { return {tails_.data(), tail_count_}; }
     // One launch overlaps nothing, and is timed.
     Duration fitted_plan() const { return scaled(likely_end_ - start_, launches_ > 1 ? fit_ : 1); }
-    bool is_shallow() const {
-        return awaited_ && grant_.shallow != Duration::zero() && added_ > start_ + grant_.length;
-    }
     Duration room_for(const Work& work, Time now) const;
     Cadence::End expected_end(const Cadence& cadence) const;
     void close();
@@ -140,7 +136,6 @@ private:
     bool predictable_ = true;
     bool exclusive_ = false;
     bool impatient_ = false;  // it holds a kernel that waits for others
-    bool awaited_ = false;
     bool accompanied_ = false;
     bool attended_ = false;
     bool fenced_ = false;  // only the thread that attends it may touch this

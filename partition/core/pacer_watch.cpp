@@ -114,7 +114,6 @@ void Pacer::waited(Time since, Time delayed_until) {
     Burst* const burst = in_flight();
     if (burst == nullptr) return;
     const Time now = host_.now();
-    burst->awaited();
     if (now > delayed_until && now - since > times::useless_gap) burst->held_up(since, now);
     // The program may be about to exit, or to leave the device to others.
     if (burst->sealed() || now >= burst->quiet_at()) look_at(lock, *burst);

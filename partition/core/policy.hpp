@@ -15,8 +15,7 @@ struct Grant {
     // `length`, and leave the device part empty at the end of every piece, may then have longer
     // pieces.
     bool may_stretch = false;
-    Duration lead{};     // how long a batch may be whose thread runs ahead
-    Duration shallow{};  // and one that the program keeps short by waiting
+    Duration lead{};  // how long a batch may be whose thread runs ahead
     // Where pieces are timed from the host, the shortest is mostly the cost of a submission. A
     // piece may be this many times as long as that.
     unsigned submissions = 0;
@@ -46,7 +45,6 @@ public:
         return {.length = calm ? tuned_.calm : tuned_.busy,
                 .may_stretch = calm && device_gives_times,
                 .lead = calm ? times::longest_lead : Duration::zero(),
-                .shallow = calm ? tuned_.shallow : Duration::zero(),
                 .submissions = device_gives_times ? 0 : submissions,
                 .busy = !calm};
     }

@@ -7,7 +7,6 @@
 namespace pacer_lab {
 
 constexpr Duration calm_burst = 4ms;
-constexpr Duration shallow_burst = 16ms;
 constexpr Duration busy_burst = 500us;
 
 // The most work of ours that the GPU has held at once.
@@ -100,18 +99,6 @@ TEST_CASE("kernels mixed with transfers and waits keep their speed, and their sh
     };
     CHECK(speed_under("") > 0.97);
     CHECK(std::abs(speed_under("time = '25%'") - 0.25) < 0.02);
-}
-
-TEST_CASE("a queue that the program's own waits keep short is seldom drained while calm") {
-    Lab lab("");
-    lab.repeat(100ms, [&] { simulation_step(lab); });
-    const Time since = lab.host.time;
-    lab.repeat(1s, [&] { simulation_step(lab); });
-    const auto found_it_empty = [since](const auto& each) {
-        return each.start >= since && each.queued_ahead == 0ns;
-    };
-    CHECK(std::ranges::count_if(lab.gpu.kernels, found_it_empty) < 100);
-    CHECK(deepest_queue(lab.gpu, since) < 1ms);
 }
 
 TEST_CASE("a program that works while its launches run keeps its speed, and frames keep theirs") {
@@ -410,7 +397,7 @@ TEST_CASE("bursts are short from the first late one, and long again once frames 
     REQUIRE(lab.gpu.frame_waits.size() > 40);
 
     // The second may still meet the long burst that the first made late.
-    CHECK(lab.gpu.frame_waits.front() < scaled(launch == 0us ? shallow_burst : calm_burst, 1.2));
+    CHECK(lab.gpu.frame_waits.front() < scaled(calm_burst, 1.2));
     CHECK(*std::max_element(lab.gpu.frame_waits.begin() + 2, lab.gpu.frame_waits.end()) <=
           scaled(busy_burst, 1.2));
 
