@@ -278,8 +278,10 @@ void Burst::judge_lateness(Outcome& outcome, Duration span) const {
         const Duration kept_out = seen_running_ - free_from - (span_ ? span : planned);
         outcome.cost.lateness = std::max({kept_out, held_up, Duration::zero()});
     }
-    // The driver may also have given the device away in the middle of a launch.
-    const Duration overrun = predictable_ ? seen_running_ - free_from - planned : Duration::zero();
+    // The driver may also have given the device away in the middle of a launch. A marker that was
+    // set after a pause of the program's cannot end before it was set.
+    const Time due = std::max(free_from + planned, marked_ && span_ ? closed_at_ : Time());
+    const Duration overrun = predictable_ ? seen_running_ - due : Duration::zero();
     const Duration noise = span_ ? (likely_end_ - start_) / 4 : planned;
     outcome.late = std::max(overrun, outcome.cost.lateness.value_or(overrun)) > times::late + noise;
 }

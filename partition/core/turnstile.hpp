@@ -7,9 +7,9 @@
 namespace clsplit::partition {
 
 // Keeps one device's enqueues, flushes and waits from meeting in the driver. Once two have met,
-// NVIDIA's OpenCL (580) keeps a thread of its own spinning for as long as the program works.
-// Queries do no harm. Only CPU time depends on it, so every wait for it is bounded, and a thread
-// that cannot have it goes on without.
+// NVIDIA's OpenCL (580) keeps a thread of its own spinning for up to seconds, even while the GPU
+// idles. Queries do no harm. Only CPU time depends on it, so every wait for it is bounded, and a
+// thread that cannot have it goes on without.
 class Turnstile {
 public:
     enum class Call {

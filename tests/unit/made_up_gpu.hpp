@@ -104,12 +104,15 @@ public:
         if (length != 0ns) {
             start = std::max(start, bus_free_at_);
             bus_free_at_ = start + length;
+        } else {
+            start = std::max(start, host_.time + marker_delay);
         }
         return give(queue, others_.emplace_back(Command{this, start, start + length}), event);
     }
 
     Duration group_time = 10us;
     Duration submission{};  // what each launch costs besides its groups
+    Duration marker_delay{};
     Time next_frame = never;
     unsigned refusals = 0;  // of the next launches
 

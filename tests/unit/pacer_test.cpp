@@ -409,6 +409,22 @@ TEST_CASE("bursts are short from the first late one, and long again once frames 
     if (launch == 20us) CHECK(deepest_queue(lab.gpu, lab.host.time - 100ms) > 2ms);
 }
 
+TEST_CASE("a pause of the program's own makes no burst late") {
+    Lab lab("");
+    lab.gpu.marker_delay = 10us;
+    int round = 0;
+    const auto step = [&] {
+        for (int i = 0; i < 1020 + round % 7; ++i) lab.launch(20us);
+        lab.host.idle_for(3ms + ++round % 7 * 1ms);
+    };
+    lab.repeat(500ms, step);
+    for (int stretch = 0; stretch < 10; ++stretch) {
+        const Time since = lab.host.time;
+        lab.repeat(100ms, step);
+        CHECK(deepest_queue(lab.gpu, since) > 2ms);
+    }
+}
+
 TEST_CASE("busy_time holds while frames are drawn, and only then") {
     Lab lab("busy_time = '2%'");
     CHECK(lab.run(1s, 2ms) > 0.94);
