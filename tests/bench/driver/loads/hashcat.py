@@ -91,7 +91,7 @@ class Hashcat:
         self._child = rig.start(
             setting, program, f"-m{mode.number}", "-a3", "-O", "-w3", "--quiet", "--markov-disable",
             "-D2" if rig.device["gpu"] else "-D1", "--backend-ignore-hip",
-            "--backend-ignore-" + ("cuda" if api == "opencl" else "opencl"),
+            *["--backend-ignore-cuda"] * (api == "opencl"),
             "--potfile-disable", "--restore-disable", "--logfile-disable", "--hwmon-disable",
             f"--session=clsplit-bench-{os.getpid()}", "--status", "--status-json",
             "--status-timer=1", f"--outfile={self._found}", "--outfile-format=2",
