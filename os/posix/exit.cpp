@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "os/posix/signals.hpp"
+
 namespace clsplit::os {
 namespace {
 
@@ -33,8 +35,10 @@ void at_exit(void (*handler)()) {
     put_exit_handlers_first();
 }
 
-// The last to be registered is the first to run.
+// The last to be registered is the first to run. Registering takes the lock that exit() needs, and
+// a signal's handler may exit.
 void put_exit_handlers_first() {
+    const SignalsBlocked meanwhile;
     on_exit([](int, void*) { run_handlers(); }, nullptr);
 }
 

@@ -4,28 +4,13 @@
 #include <sys/prctl.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
+#include "os/posix/signals.hpp"
+
 namespace clsplit::os {
 namespace {
-
-class SignalsBlocked {
-public:
-    SignalsBlocked() {
-        sigset_t all;
-        sigfillset(&all);
-        // A blocked fault kills the process. PoCL handles SIGFPE for kernels that divide by zero.
-        for (const int fault : {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGSYS})
-            sigdelset(&all, fault);
-        pthread_sigmask(SIG_SETMASK, &all, &before_);
-    }
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
-};
 
 // Linux lets a timer run 50 us late by default, a tenth of a burst. The sleeper may be one of the
 // program's threads, so its own setting comes back afterwards.

@@ -41,7 +41,7 @@ void bring_to_rest() {
 
 void hear_of_exit() {
     static std::atomic_flag registered;
-    if (!registered.test_and_set()) os::at_exit(bring_to_rest);
+    if (!registered.test() && !registered.test_and_set()) os::at_exit(bring_to_rest);
 }
 
 }  // namespace
@@ -97,6 +97,7 @@ void InDriver::sit_out_exit() const {
 }
 
 void keep_ahead_of_drivers_exit() {
+    hear_of_exit();
     if (std::has_single_bit(++submissions_since_compiling)) os::put_exit_handlers_first();
 }
 

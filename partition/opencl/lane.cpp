@@ -91,7 +91,8 @@ Enqueued Lane::submit(const Command& command, bool may_block) {
         enqueued.status = take_failure();
     } else if (command.blocking && may_block) {
         complete(enqueued, command.wants_event);
-    } else if (quirks_.stages_writes && pacer_.host().now() > began + times::quiet) {
+    } else if (quirks_.stages_writes && command.bytes != 0 &&
+               pacer_.host().now() > began + times::quiet) {
         end_wait(began);  // the driver has waited for the queue, unasked
     }
     return enqueued;
