@@ -29,7 +29,7 @@ bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
     if (entry.alone || now >= quiet_at() || (!known_stream && tail_count_ == tails_.size())) {
         return false;
     }
-    const bool in_line = known_stream && tail_count_ == 1 && work.stream->in_order();
+    const bool in_line = known_stream && has_one_stream() && work.stream->in_order();
     if ((exclusive_ || work.exclusive) && !in_line) return false;
     return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <=
            room_for(work, now);

@@ -50,13 +50,10 @@ public:
     // The program has set a user event.
     void take_news();
 
-    // Makes a call to the vendor that enqueues, flushes or waits, apart from other threads'.
+    // As QueueStream's, while this thread may wait for others.
     template <class Call>
     cl_int apart(const Call& call, bool blocks = false) const {
-        if (!quirks_.calls_must_not_meet || cut_off()) return call();
-        const Turnstile::Hold hold(pacer_.turnstile(),
-                                   blocks ? Turnstile::Call::blocking : Turnstile::Call::brief);
-        return call();
+        return cut_off() ? call() : stream_->apart(call, blocks);
     }
 
     // The three steps of a wait for one of its commands; the vendor's own comes before the last.

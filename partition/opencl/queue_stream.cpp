@@ -15,20 +15,14 @@ Fence QueueStream::fence_at(VendorEvent launch) {
     return {launch.release()};
 }
 
-std::optional<Turnstile::Hold> QueueStream::hold_turnstile() const {
-    if (!quirks_.calls_must_not_meet) return std::nullopt;
-    return std::optional<Turnstile::Hold>(std::in_place, turnstile_, Turnstile::Call::brief);
-}
-
 void QueueStream::flush() {
-    const auto alone = hold_turnstile();
-    if (const auto queue = queue_.lock()) vendor_.clFlush(queue->get());
+    if (const auto queue = queue_.lock()) apart([&] { return vendor_.clFlush(queue->get()); });
 }
 
 Fence QueueStream::mark() {
-    const auto alone = hold_turnstile();
     VendorEvent marker;
-    if (const auto queue = queue_.lock()) mark_queue(vendor_, queue->get(), marker);
+    if (const auto queue = queue_.lock())
+        apart([&] { return mark_queue(vendor_, queue->get(), marker); });
     return {marker.release()};
 }
 

@@ -27,6 +27,14 @@ public:
     // Whether fence_at() needs the launch's own event.
     bool fences_with_events() const { return !quirks_.callbacks_lock_event; }
     Fence fence_at(VendorEvent launch);
+    // Makes a call to the vendor that enqueues, flushes or waits, apart from other threads'.
+    template <class Call>
+    cl_int apart(const Call& call, bool blocks = false) const {
+        if (!quirks_.calls_must_not_meet) return call();
+        const Turnstile::Hold hold(turnstile_,
+                                   blocks ? Turnstile::Call::blocking : Turnstile::Call::brief);
+        return call();
+    }
 
     bool in_order() const override { return in_order_.load(std::memory_order_relaxed); }
     void flush() override;
@@ -36,8 +44,6 @@ public:
     void release(Fence fence) override;
 
 private:
-    std::optional<Turnstile::Hold> hold_turnstile() const;
-
     const dispatch::Vendor& vendor_;
     const dispatch::Quirks quirks_;
     Turnstile& turnstile_;
