@@ -121,6 +121,27 @@ void fail_work(Failure::Kind kind) {
     fail_everywhere([&] { return work_on_two_queues(rig, program); }, kind, 16);
 }
 
+// One fold that has run, and a second that waits for a user event.
+struct GatedFold {
+    explicit GatedFold(const Rig& rig)
+        : data(rig.buffer(ramp(words))), kernel(rig.kernel(fold_source, "fold")) {
+        set_arguments(kernel, data, 1U);
+        launch(rig.queue, kernel, {{words}, {4}});
+        must(clFinish(rig.queue));
+        gate = rig.user_event();
+        launch(rig.queue, kernel, {{words}, {4}}, {gate});
+    }
+
+    void open_and_refuse() const {
+        plan({Failure::Kind::refusal, "clEnqueueNDRangeKernel", 1});
+        must(clSetUserEventStatus(gate, CL_COMPLETE));
+    }
+
+    Memory data;
+    Kernel kernel;
+    Event gate;
+};
+
 }  // namespace
 
 TEST_CASE("a call is refused during work") {
@@ -140,25 +161,17 @@ TEST_CASE("a program that never blocks hears of a launch that was refused late")
     const bool by_callback = GENERATE(false, true);
     CAPTURE(by_callback);
     const Rig rig(clsplit_device());
-    const Memory data = rig.buffer(ramp(words));
-    const Kernel kernel = rig.kernel(fold_source, "fold");
-    set_arguments(kernel, data, 1U);
-    launch(rig.queue, kernel, {{words}, {4}});
-    must(clFinish(rig.queue));
-
-    const Event gate = rig.user_event();
-    launch(rig.queue, kernel, {{words}, {4}}, {gate});
+    const GatedFold job(rig);
     Words result(words);
     Event read;
-    must(clEnqueueReadBuffer(rig.queue, data, CL_FALSE, 0, words * sizeof(cl_uint), result.data(),
-                             0, nullptr, read.out()));
+    must(clEnqueueReadBuffer(rig.queue, job.data, CL_FALSE, 0, words * sizeof(cl_uint),
+                             result.data(), 0, nullptr, read.out()));
     std::atomic<cl_int> told{CL_QUEUED};
     const auto tell = [](cl_event, cl_int status, void* to) {
         *static_cast<std::atomic<cl_int>*>(to) = status;
     };
     if (by_callback) must(clSetEventCallback(read, CL_COMPLETE, tell, &told));
-    plan({Failure::Kind::refusal, "clEnqueueNDRangeKernel", 1});
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    job.open_and_refuse();
     const auto heard = [&] { return by_callback ? told.load() : status_of(read); };
     REQUIRE(eventually([&] { return heard() <= CL_COMPLETE; }));
     CHECK(plan({}).happened);
@@ -173,25 +186,17 @@ TEST_CASE("another queue that waits behind a launch which was refused late hears
     CAPTURE(enqueued_before_refusal);
     const Rig rig(clsplit_device());
     const Queue other = rig.new_queue();
-    const Memory data = rig.buffer(ramp(words));
-    const Kernel kernel = rig.kernel(fold_source, "fold");
-    set_arguments(kernel, data, 1U);
-    launch(rig.queue, kernel, {{words}, {4}});
-    must(clFinish(rig.queue));
-
-    const Event gate = rig.user_event();
-    launch(rig.queue, kernel, {{words}, {4}}, {gate});
+    const GatedFold job(rig);
     Event marker;
     must(clEnqueueMarkerWithWaitList(rig.queue, 0, nullptr, marker.out()));
     Words result(words);
     cl_int status = CL_SUCCESS;
     const auto read = [&] {
-        status = clEnqueueReadBuffer(other, data, CL_FALSE, 0, words * sizeof(cl_uint),
+        status = clEnqueueReadBuffer(other, job.data, CL_FALSE, 0, words * sizeof(cl_uint),
                                      result.data(), 1, marker.list(), nullptr);
     };
     if (enqueued_before_refusal) read();
-    plan({Failure::Kind::refusal, "clEnqueueNDRangeKernel", 1});
-    must(clSetUserEventStatus(gate, CL_COMPLETE));
+    job.open_and_refuse();
     REQUIRE(eventually([&] { return status_of(marker) <= CL_COMPLETE; }));
     if (!enqueued_before_refusal) read();
     status = std::min(status, clFinish(other));
