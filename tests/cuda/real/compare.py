@@ -80,7 +80,7 @@ def hashcat(options, folder):
     # The second hash is never found, so the whole mask is searched, and the exit status is 1.
     hashes = folder / "hashes"
     hashes.write_text(f"{HASH}\n{'0' * 32}\n")
-    return Program(["sh", "-c", '"$@"; [ $? -le 1 ]', "sh", program, "-m0", "-a3", "-O", "--quiet",
+    return Program(["sh", "-c", '"$@"; [ $? -le 1 ]', "sh", program, "-m0", "-a3", "--quiet",
                     "--potfile-disable", "--restore-disable", "--logfile-disable", "--increment",
                     "--increment-min=6", hashes, "?l" * 8],
                    ahead_in("LD_LIBRARY_PATH", packed / "lib") if packed else {}, f"^{HASH}:({PASSWORD})",

@@ -88,10 +88,11 @@ class Hashcat:
         self._found = rig.scratch / "found"
         self._found.write_text("")
         self._alone = None
+        # Left to itself, it takes CUDA and its plain kernels.
+        choices = [] if api == "cuda" else [
+            "-O", "-D2" if rig.device["gpu"] else "-D1", "--backend-ignore-hip", "--backend-ignore-cuda"]
         self._child = rig.start(
-            setting, program, f"-m{mode.number}", "-a3", "-O", "-w3", "--quiet", "--markov-disable",
-            "-D2" if rig.device["gpu"] else "-D1", "--backend-ignore-hip",
-            *["--backend-ignore-cuda"] * (api == "opencl"),
+            setting, program, f"-m{mode.number}", "-a3", "-w3", "--quiet", "--markov-disable", *choices,
             "--potfile-disable", "--restore-disable", "--logfile-disable", "--hwmon-disable",
             f"--session=clsplit-bench-{os.getpid()}", "--status", "--status-json",
             "--status-timer=1", f"--outfile={self._found}", "--outfile-format=2",
