@@ -12,6 +12,7 @@ void add_chip(Profile& profile, std::uint32_t pci_vendor) {
             profile.unit = "an SM, which holds many CUDA cores";
             profile.unit_size = {.items = 2048, .groups = 32};
             profile.sensors = SensorLibrary::nvml;
+            profile.bursts.time_sliced = true;
             break;
         case 0x1002:
         case 0x1022:

@@ -56,6 +56,9 @@ struct UnitSize {
 struct Bursts {
     Duration calm = std::chrono::milliseconds(4);
     Duration busy = std::chrono::microseconds(500);
+    // The GPU lets other programs in after a time slice, even in the middle of a kernel. They then
+    // make a burst late whether or not the queue runs empty, so calm ones need not let it.
+    bool time_sliced = false;
 };
 
 // The maker's own library for temperatures.

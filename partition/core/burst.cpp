@@ -1,13 +1,14 @@
 #include "partition/core/burst.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace clsplit::partition {
 
 Burst::Burst(TurnSource& turns, const Grant& grant, double fit, Time now, bool loose)
     : turn_(turns, now), grant_(grant), fit_(fit), loose_(loose) {
     if (loose) turn_.give_up();
-    start_ = refilled_ = likely_end_ = latest_end_ = seen_running_ = now;
+    made_ = start_ = refilled_ = likely_end_ = latest_end_ = seen_running_ = now;
 }
 
 bool Burst::holds(const Stream& stream) const {
@@ -29,10 +30,46 @@ bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
     if (entry.alone || now >= quiet_at() || (!known_stream && tail_count_ == tails_.size())) {
         return false;
     }
+    if (queued_ && likely_end_ - start_ > times::bridge) return false;
     const bool in_line = known_stream && has_one_stream() && work.stream->in_order();
     if ((exclusive_ || work.exclusive) && !in_line) return false;
     return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <=
            room_for(work, now);
+}
+
+// Work in another stream would run beside this burst's, and spoil the timing of a long launch.
+bool Burst::may_be_followed(const Work& work, const Entry& entry, Time now,
+                            const Cadence& cadence) const {
+    const bool known = predictable_ && entry.cost && !impatient_ && !work.model->waits_for_others;
+    if (!grant_.only_watches || !known || exclusive_ || work.exclusive || work.weight > 1 ||
+        &turn_.source() != &work.turns || (work.cut && !work.model->planner.is_steady())) {
+        return false;
+    }
+    const bool in_line = has_one_stream() && holds(*work.stream) && work.stream->in_order();
+    const bool both_batches =
+        launches_ > 1 && !entry.alone && entry.cost->worst < grant_.length / 4;
+    const Duration left = likely_end(cadence) - now;
+    return (in_line || both_batches) && left <= grant_.length + times::quiet &&
+           now < latest_end_ + times::quiet;
+}
+
+void Burst::follow(Burst& ahead, const Cadence& cadence) {
+    ahead.look_soon();  // and then less often
+    follows_ = queued_ = true;
+    refilled_ = std::max(made_, ahead.soonest_end(cadence));
+    start_ = likely_end_ = latest_end_ = std::max(made_, ahead.likely_end(cadence));
+}
+
+void Burst::take_over(const Outcome& ahead) {
+    queued_ = false;
+    const Time start = std::max(made_, ahead.end);
+    const Duration later = start - std::exchange(start_, start);
+    refilled_ = std::max(refilled_, start);
+    likely_end_ = std::max({likely_end_ + later, added_, start});
+    latest_end_ = std::max(latest_end_ + later, likely_end_);
+    seen_running_ = std::max(seen_running_, start);
+    device_free_ = ahead.end_on_device;
+    next_look_ = {};
 }
 
 // The longest plan. A thread keeps its lead only while it is well ahead of the device, and once it
@@ -114,7 +151,7 @@ bool Burst::attend(Time now) {
 }
 
 void Burst::close() {
-    fenced_ = true;
+    if (std::exchange(fenced_, true)) return;
     for (Tail& tail : tails()) {
         const bool needs_marker = tail.last == nullptr || !tail.last->fence;
         if (needs_marker) tail.marker = tail.stream->mark();
@@ -135,7 +172,6 @@ bool Burst::has_ended(const Tail& tail) const {
 }
 
 bool Burst::look() {
-    if (!fenced_) close();
     bool ended = true;
     for (std::size_t place = 0; place < tail_count_; ++place) {
         if (tail_ended_[place] || has_ended(tails_[place])) {
@@ -178,9 +214,19 @@ Cadence::End Burst::expected_end(const Cadence& cadence) const {
     return {std::min(soonest, likely - margin / 2), likely - margin / 2, likely + margin};
 }
 
-void Burst::seen_running(Time at, Time now, const Cadence& cadence) {
+void Burst::left_queued() {
+    attended_ = false;
+}
+
+void Burst::seen_running(Time at, Time now, const Cadence& cadence, const Burst* behind) {
     attended_ = false;
     seen_running_ = std::max(seen_running_, at);
+    // The device has enough to go on with, so the end need not be seen at once.
+    if (behind != nullptr && behind->fitted_plan() > times::bridge / 2) {
+        const Time end = likely_end(cadence);
+        next_look_ = std::max(std::max(end, now) + times::bridge / 8, Cadence::next_poll(now, end));
+        return;
+    }
     const bool delay_is_over = loose_ && delayed_until_ <= now;
     next_look_ =
         predictable_ && !loose_
@@ -205,7 +251,10 @@ void Burst::teach(const Part& part, Duration took) const {
         model.waits_for_others = false;
     }
     if (!part.cut) return model.record(part.items, took);
-    if (part.cut->forced_pieces == 0) model.planner.learn(part.rows, took, grant_);
+    // A size that the piece ahead has already put right says nothing more.
+    if (part.cut->forced_pieces == 0 && (!follows_ || model.planner.is_steady()))
+        model.planner.learn(part.rows, took, grant_, part.cut->ended == 0);
+    ++part.cut->ended;
     const Duration spent = part.cut->spent.load() + took;
     part.cut->spent = spent;
     if (!part.last) return;
@@ -215,8 +264,9 @@ void Burst::teach(const Part& part, Duration took) const {
 
 Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     // Times that the host's clock contradicts are no times.
-    const bool contradicted = span_ && span_->end - span_->start > 2 * (now - start_);
+    const bool contradicted = span_ && span_->end - span_->start > 2 * (now - made_);
     if (contradicted) span_.reset();
+    if (span_ && device_free_) span_->start = std::clamp(*device_free_, span_->start, span_->end);
     const Duration seen = span_ ? span_->end - span_->start : time_from_host(now);
     const Duration planned = has_one_stream() ? likely_end_ - start_ : fitted_plan();
     const Duration span = end_unseen_ ? std::max(seen, planned) : seen;
@@ -253,11 +303,13 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     }
 
     Outcome outcome;
-    outcome.cost = {start_, worked, scaled(worked, weighted_ / unweighted_), std::nullopt};
+    outcome.end = std::clamp(start_ + excused + span, std::min(seen_running_, now), now);
+    if (span_) outcome.end_on_device = span_->end;
+    outcome.cost = {made_, worked, scaled(worked, weighted_ / unweighted_), std::nullopt};
     outcome.unexplained = unaccounted > accounted + grant_.length / 2;
     if (parts_.front().fence) outcome.device_gave_times = parts_.front().span && !contradicted;
     if (!loose_) judge_lateness(outcome, span);
-    if (predictable_ && !loose_ && least_ > Duration::zero() && refilled_ == start_) {
+    if (predictable_ && !loose_ && least_ > Duration::zero() && refilled_ <= start_) {
         cadence.ended(least_, span);
     }
     const bool full = launches_ > 1 && 2 * (likely_end_ - start_) > grant_.length;

@@ -26,6 +26,8 @@ public:
         bool late = false;         // by any cause but the program's own transfers
         bool unexplained = false;  // launches that were not timed may have become longer
         std::optional<bool> device_gave_times;
+        Time end{};  // as far as the host can tell
+        std::optional<Duration> end_on_device;
     };
 
     // A loose burst is work that could not be kept waiting. It has no length and bars nobody.
@@ -33,6 +35,12 @@ public:
     Burst(TurnSource& turns, const Grant& grant, double fit, Time now, bool loose);
 
     bool has_room(const Work& work, const Entry& entry, Time now) const;
+    // Whether that work may begin another burst now, to run as soon as this one ends.
+    bool may_be_followed(const Work& work, const Entry& entry, Time now,
+                         const Cadence& cadence) const;
+    // It is queued behind `ahead`. Its plan moves once that is known to have ended.
+    void follow(Burst& ahead, const Cadence& cadence);
+    void take_over(const Outcome& ahead);
     // Returns where the submitter leaves its fence, or null if it need make none. That, and
     // submitted(), need no lock.
     Fence* add(const Work& work, const Entry& entry, Time now);
@@ -44,6 +52,8 @@ public:
     const Grant& grant() const { return grant_; }
     bool sealed() const { return sealed_; }
     bool closed() const { return closed_at_ != never; }
+    // Its fences are in its streams, so later work cannot get ahead of them.
+    bool fenced() const { return closed() && !attended_; }
     bool loose() const { return loose_; }
     bool predictable() const { return predictable_; }
     bool has_one_stream() const { return tail_count_ == 1; }
@@ -78,11 +88,15 @@ public:
     // A thread of the program's has waited for it until `now`.
     void held_up(Time since, Time now);
 
-    // Seals it, and is true if this thread may now call look().
+    // Seals it, and is true if this thread may now call close() and look().
     bool attend(Time now);
-    // With no lock: asks the driver whether it has ended, and if so gives back its fences.
+    // With no lock: puts its last fences in, once.
+    void close();
+    // Likewise: asks the driver whether it has ended, and if so gives back its fences.
     bool look();
-    void seen_running(Time at, Time now, const Cadence& cadence);
+    void left_queued();
+    // `behind` is the burst that follows it, if any.
+    void seen_running(Time at, Time now, const Cadence& cadence, const Burst* behind);
     Time next_look() const { return next_look_; }
     // Once it has ended: teaches the kernels what it took, and ends the turn.
     Outcome settle(Time now, Cadence& cadence);
@@ -114,7 +128,6 @@ private:
     Duration fitted_plan() const { return scaled(likely_end_ - start_, launches_ > 1 ? fit_ : 1); }
     Duration room_for(const Work& work, Time now) const;
     Cadence::End expected_end(const Cadence& cadence) const;
-    void close();
     bool has_ended(const Tail& tail) const;
     void read_times();
     Duration time_from_host(Time now) const;
@@ -138,9 +151,12 @@ private:
     bool impatient_ = false;  // it holds a kernel that waits for others
     bool accompanied_ = false;
     bool attended_ = false;
+    bool follows_ = false;
+    bool queued_ = false;  // the burst that it follows has not been seen to end
     bool fenced_ = false;  // only the thread that attends it may touch this
 
     // The plan, on the host's clock.
+    Time made_;
     Time start_;
     Time added_;     // when the last launch was
     Time refilled_;  // when the device last got work after running dry
@@ -162,6 +178,7 @@ private:
     Time overtaken_;
     Duration held_up_{};
     std::optional<DeviceSpan> span_;
+    std::optional<Duration> device_free_;  // on its own clock, from the burst ahead
     bool marked_ = false;
     bool end_unseen_ = false;  // a stream gave no fence, so its last launches count as planned
 };

@@ -18,7 +18,7 @@ bool is_too_long(const Work& work, const std::optional<Estimate>& cost, const Gr
     if (!cost) return work.huge;
     const Duration limit =
         grant.hard ? grant.length : scaled(work.model->planner.limit(grant), tolerated_overrun);
-    return cost->size_under(grant) > limit;
+    return cost->size_under(grant) > std::max(limit, grant.only_watches ? grant.longest() : limit);
 }
 
 // Chooses the size of a cut launch's next piece.
@@ -117,6 +117,13 @@ std::optional<Pacer::Obstacle> Pacer::ahead_in_stream(const Work& work, Time now
     return burst != in_flight() ? std::optional(Obstacle::burst) : std::nullopt;
 }
 
+// Waiting for a burst's end idles the device, and costs a thread its lead. That buys nothing while
+// no frame is waiting, no other program has a turn to come, and no time will be owed.
+bool Pacer::may_follow(const Work& work, const Grant& grant, const Burst::Entry& entry, Time now) {
+    return grant.only_watches && current_.size() == 1 && stragglers_.empty() &&
+           in_flight()->may_be_followed(work, entry, now, cadence_) && work.turns.has_all_time();
+}
+
 bool Pacer::comes_first(const Waiter& waiter, bool in_own_slice) const {
     return &waiter == *std::ranges::find_if(waiters_, [&](const Waiter* other) {
         return other == &waiter || (!other->behind_straggler &&
@@ -165,7 +172,12 @@ Pacer::Pass Pacer::await_room(const Work& work, const Patience& patience) {
         if (ahead) {
             obstacle = *ahead;
         } else if (burst != nullptr && !burst->overdue(now)) {
-            if (burst->has_room(work, entry, now)) return {*this, *burst, work, entry, now};
+            if (newest()->has_room(work, entry, now)) return {*this, *newest(), work, entry, now};
+            if (comes_first(place.waiter, false) && may_follow(work, grant, entry, now)) {
+                if (!burst->closed() && look_at(lock, *burst)) continue;
+                if (burst->fenced() && work.turns.request_turn(now, entry.cost->likely) <= now)
+                    return start_burst(work, grant, entry, now, false);
+            }
             obstacle = Obstacle::burst;
         } else if (burst != nullptr && burst->looked_at_since(now - times::overdue_poll)) {
             stragglers_.splice(stragglers_.end(), current_);
@@ -225,6 +237,7 @@ Pacer::Pass Pacer::start_burst(const Work& work, const Grant& grant, const Burst
     Burst& burst = (loose ? stragglers_ : current_)
                        .emplace_back(work.turns, grant, cadence_.fit(), now, loose);
     if (!stragglers_.empty()) burst.runs_beside_another();
+    if (&burst == follower()) burst.follow(*in_flight(), cadence_);
     ++bursts_begun_;
     if (grant.cuts) work.turns.note_burst(grant.length);
     rouse_watcher(now + times::look_again);
@@ -251,7 +264,11 @@ Pacer::Pass::Pass(Pacer& pacer, Burst& burst, const Work& work, const Burst::Ent
         likely_end = burst.likely_end(pacer.cadence_);
         ends_are_its_streams = burst.has_one_stream();
     }
-    if (work.cut) ++work.cut->pieces;
+    if (work.cut) {
+        earlier_pieces = work.cut->spent;
+        behind_own_piece = &burst == pacer.follower() && work.cut->ended != work.cut->pieces;
+        ++work.cut->pieces;
+    }
     if (pacer.to_time_ != 0) --pacer.to_time_;
 }
 

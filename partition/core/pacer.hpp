@@ -39,6 +39,9 @@ public:
         Time soonest_end{};
         Time likely_end{};
         bool ends_are_its_streams = false;  // and not those of other streams' work too
+        // What its launch's earlier pieces took, without the last if that is still in flight.
+        Duration earlier_pieces{};
+        bool behind_own_piece = false;
 
     private:
         friend class Pacer;
@@ -78,6 +81,8 @@ public:
     void wait_for_burst(Time deadline);
     // Whether any work in flight may be waiting for something that is not submitted yet.
     bool has_overdue_work();
+    // Whether another program has made a burst late recently.
+    bool device_is_wanted();
     // A thread of the program's has waited in the driver for its work, from `since` until now.
     void waited(Time since, Time delayed_until);
     // The stream is about to end, to be waited for, or to be given a command that may wait for the
@@ -103,11 +108,16 @@ private:
     Pass start_burst(const Work& work, const Grant& grant, const Burst::Entry& entry, Time now,
                      bool loose);
     Burst* in_flight() { return current_.empty() ? nullptr : &current_.front(); }
+    Burst* follower() { return current_.size() > 1 ? &current_.back() : nullptr; }
+    Burst* newest() { return current_.empty() ? nullptr : &current_.back(); }
+    bool may_follow(const Work& work, const Grant& grant, const Burst::Entry& entry, Time now);
     std::optional<Obstacle> ahead_in_stream(const Work& work, Time now);
     bool comes_first(const Waiter& waiter, bool in_own_slice) const;
 
+    Time due_for_look(const Burst& burst);
     Time step(Lock& lock);
-    void look_at(Lock& lock, Burst& burst);
+    bool look_at(Lock& lock, Burst& burst);
+    void retire(const Burst& burst, const Burst::Outcome& outcome, Time now);
     void look_at_overtaken(Lock& lock);
     void rest(Lock& lock, Time until);
     bool closing_can_wait(Time now) const;
@@ -123,7 +133,7 @@ private:
     std::vector<Waiter*> waiters_;  // in the order in which they are served
 
     std::pmr::unsynchronized_pool_resource burst_memory_;
-    Bursts current_{&burst_memory_};  // at most one
+    Bursts current_{&burst_memory_};  // the one in flight, and at most one that follows it
     Bursts stragglers_{&burst_memory_};
 
     Policy policy_;

@@ -10,26 +10,28 @@ namespace {
 constexpr unsigned fewest_to_time = 16;
 constexpr unsigned most_to_time = 4096;
 
-// A burst is left open for as long as the program may add to it.
-Time due_for_look(const Burst& burst) {
+}  // namespace
+
+// A burst is left open for as long as the program may add to it, and ends after the one ahead.
+Time Pacer::due_for_look(const Burst& burst) {
+    if (&burst == follower() && burst.closed()) return never;
     return burst.sealed() ? burst.next_look() : burst.quiet_at();
 }
-
-}  // namespace
 
 // Does all that is due, and returns when there may be more.
 Time Pacer::step(Lock& lock) {
     for (std::size_t left = current_.size() + stragglers_.size(); left > 0; --left) {
         // Looking lets go of the lock, so the lists are searched afresh each time.
-        const auto due = [now = host_.now()](const Burst& each) {
+        const auto due = [this, now = host_.now()](const Burst& each) {
             return due_for_look(each) <= now;
         };
         const auto straggler = std::ranges::find_if(stragglers_, due);
         if (straggler != stragglers_.end()) {
             stragglers_.splice(stragglers_.end(), stragglers_, straggler);
             look_at(lock, *straggler);
-        } else if (in_flight() != nullptr && due(*in_flight())) {
-            look_at(lock, *in_flight());
+        } else if (const auto burst = std::ranges::find_if(current_, due);
+                   burst != current_.end()) {
+            look_at(lock, *burst);
         } else {
             break;
         }
@@ -37,22 +39,35 @@ Time Pacer::step(Lock& lock) {
 
     Time wake = never;
     for (const Burst& burst : stragglers_) wake = std::min(wake, due_for_look(burst));
-    if (Burst* const burst = in_flight()) {
-        wake = std::min({wake, due_for_look(*burst), burst->turn().keep(host_.now())});
-    }
+    for (const Burst& burst : current_) wake = std::min(wake, due_for_look(burst));
+    if (Burst* const burst = in_flight()) wake = std::min(wake, burst->turn().keep(host_.now()));
     return wake;
 }
 
-void Pacer::look_at(Lock& lock, Burst& burst) {
+// False if another thread has the burst. Otherwise the lock was let go meanwhile.
+bool Pacer::look_at(Lock& lock, Burst& burst) {
     const Time asked = host_.now();
-    if (!burst.attend(asked)) return;
+    if (!burst.attend(asked)) return false;
+    const bool queued = &burst == follower();
     lock.unlock();
-    const bool ended = burst.look();
+    burst.close();
+    const bool ended = !queued && burst.look();
     const Time now = host_.now();
     lock.lock();
-    if (!ended) return burst.seen_running(asked, now, cadence_);
+    Burst* const behind = &burst == in_flight() ? follower() : nullptr;
+    if (queued) {
+        burst.left_queued();
+    } else if (!ended) {
+        burst.seen_running(asked, now, cadence_, behind);
+    } else {
+        const Burst::Outcome outcome = burst.settle(now, cadence_);
+        if (behind != nullptr) behind->take_over(outcome);
+        retire(burst, outcome, now);
+    }
+    return true;
+}
 
-    const Burst::Outcome outcome = burst.settle(now, cadence_);
+void Pacer::retire(const Burst& burst, const Burst::Outcome& outcome, Time now) {
     if (outcome.late) policy_.was_late(now);
     device_gives_times_ = outcome.device_gave_times.value_or(device_gives_times_);
     if (outcome.unexplained) {
@@ -96,7 +111,7 @@ void Pacer::wait_for_burst(Time deadline) {
     const std::uint64_t awaited = bursts_begun_;
     for (Time now = host_.now(); now < deadline; now = host_.now()) {
         if (in_flight() == nullptr || bursts_begun_ != awaited || in_flight()->overdue(now)) return;
-        if (deadline == never) in_flight()->seal();
+        if (deadline == never) newest()->seal();
         const Time wake = step(lock);
         if (in_flight() != nullptr) rest(lock, std::min(wake, deadline));
     }
@@ -108,15 +123,22 @@ bool Pacer::has_overdue_work() {
     return !stragglers_.empty() || (in_flight() != nullptr && in_flight()->overdue(host_.now()));
 }
 
+bool Pacer::device_is_wanted() {
+    const InPacing mark;
+    const Lock lock(mutex_);
+    return policy_.is_busy(host_.now());
+}
+
 void Pacer::waited(Time since, Time delayed_until) {
     const InPacing mark;
     Lock lock(mutex_);
-    Burst* const burst = in_flight();
-    if (burst == nullptr) return;
+    if (current_.empty()) return;
     const Time now = host_.now();
-    if (now > delayed_until && now - since > times::useless_gap) burst->held_up(since, now);
+    if (now > delayed_until && now - since > times::useless_gap) newest()->held_up(since, now);
     // The program may be about to exit, or to leave the device to others.
-    if (burst->sealed() || now >= burst->quiet_at()) look_at(lock, *burst);
+    if (follower() != nullptr) look_at(lock, *in_flight());
+    Burst* const burst = newest();
+    if (burst != nullptr && (burst->sealed() || now >= burst->quiet_at())) look_at(lock, *burst);
 }
 
 void Pacer::stream_ends(const Stream& stream) {
@@ -132,7 +154,7 @@ void Pacer::stream_ends(const Stream& stream) {
 void Pacer::stream_is_delayed(const Stream& stream, Time until) {
     const InPacing mark;
     const Lock lock(mutex_);
-    Burst* const burst = in_flight();
+    Burst* const burst = newest();
     if (burst != nullptr && burst->holds(stream) && !burst->closed()) burst->delay(until);
 }
 

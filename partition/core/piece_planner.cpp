@@ -21,7 +21,6 @@ std::uint64_t rows_within(Duration limit, Duration per_row) {
 }  // namespace
 
 void PiecePlanner::begin(std::optional<Duration> per_row, const Grant& grant) {
-    overrun_is_real_ = true;
     if (!per_row) return;
     const Duration guess = std::max(*per_row, Duration(1));
     const double change = ratio(per_row_, guess);
@@ -32,6 +31,7 @@ void PiecePlanner::begin(std::optional<Duration> per_row, const Grant& grant) {
 
 void PiecePlanner::resize(const Grant& grant) {
     sized_for_ = grant;
+    steady_ = false;
     fitted_ = too_many_ = 0;
     if (per_row_ != Duration::zero()) rows_ = rows_within(limit(grant), per_row_);
 }
@@ -52,8 +52,15 @@ Duration PiecePlanner::expected(std::uint64_t rows) const {
     return std::max(floor_, per_row_ * static_cast<Duration::rep>(rows));
 }
 
-void PiecePlanner::learn(std::uint64_t rows, Duration took, const Grant& grant) {
-    took = std::max(took, Duration(1));
+void PiecePlanner::learn(std::uint64_t rows, Duration took, const Grant& grant,
+                         bool first_of_launch) {
+    overrun_is_real_ = overrun_is_real_ || first_of_launch;
+    const std::uint64_t before = rows_;
+    measure(rows, std::max(took, Duration(1)), grant);
+    steady_ = rows_ == before && !floor_is_stale(grant);
+}
+
+void PiecePlanner::measure(std::uint64_t rows, Duration took, const Grant& grant) {
     if (rows == 1 && floor_is_stale(grant)) {
         floor_ = std::min(took, emptiest_row * per_row_);
         per_row_ = std::min(per_row_, floor_);
@@ -82,7 +89,7 @@ void PiecePlanner::learn(std::uint64_t rows, Duration took, const Grant& grant) 
     // little.
     const bool slightly_more = measured > per_row_ && measured < scaled(per_row_, leeway);
     per_row_ = slightly_more ? per_row_ + (measured - per_row_) / 32 : measured;
-    if (rows > 1) row_underfills_ = measured < scaled(floor_, 0.8);
+    if (rows > 1) row_underfills_ = measured < scaled(floor_, 0.95);
     if (until_retry_ == 0 || --until_retry_ == 0 || took < limit(grant) / 2) too_many_ = 0;
     if (until_halving_ > 0) --until_halving_;
 
@@ -118,7 +125,7 @@ Duration PiecePlanner::limit(const Grant& grant) const {
     const Duration granted = grant.hard ? scaled(grant.length, 1 / too_long) : grant.length;
     const bool stretches = grant.may_stretch && row_underfills_;
     const Duration stretched =
-        stretches ? std::min(6 * grant.length, 12 * floor_) : Duration::zero();
+        stretches ? std::min(grant.longest(), 12 * floor_) : Duration::zero();
     const Duration worthwhile = std::min(grant.submissions * floor_, times::longest_piece);
     return std::max({granted, stretched, worthwhile, scaled(floor_, above_floor)});
 }

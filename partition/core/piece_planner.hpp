@@ -22,7 +22,9 @@ public:
     // Zero while nothing is known.
     Duration expected(std::uint64_t rows) const;
 
-    void learn(std::uint64_t rows, Duration took, const Grant& grant);
+    void learn(std::uint64_t rows, Duration took, const Grant& grant, bool first_of_launch);
+    // The last piece bore its size out, so the next need not wait for what another shows.
+    bool is_steady() const { return steady_; }
 
     // The longest that a piece should be. A launch within it gains nothing by being cut.
     Duration limit(const Grant& grant) const;
@@ -32,6 +34,7 @@ public:
 private:
     bool floor_is_stale(const Grant& grant) const;
     void resize(const Grant& grant);
+    void measure(std::uint64_t rows, Duration took, const Grant& grant);
     void shrink(std::uint64_t rows, const Grant& grant);
     void grow(std::uint64_t rows, Duration took, const Grant& grant);
 
@@ -43,8 +46,9 @@ private:
     std::uint64_t too_many_ = 0;   // the last that did not; zero for none
     unsigned until_retry_ = 0;     // pieces before that is forgotten
     unsigned until_halving_ = 0;   // and before the floor is questioned
-    bool row_underfills_ = false;  // several rows have run in much less than their sum
+    bool row_underfills_ = false;  // several rows have run in clearly less than their sum
     bool overrun_is_real_ = true;
+    bool steady_ = false;
 };
 
 }  // namespace clsplit::partition

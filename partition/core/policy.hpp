@@ -20,7 +20,11 @@ struct Grant {
     // piece may be this many times as long as that.
     unsigned submissions = 0;
     bool busy = false;  // another program wants the device
+    // A burst only serves to notice when one does. So it may be queued before the last has ended,
+    // and a launch up to longest() stays whole.
+    bool only_watches = false;
 
+    Duration longest() const { return 6 * length; }
     bool operator==(const Grant&) const = default;
 };
 
@@ -31,6 +35,7 @@ public:
     explicit Policy(const dispatch::Bursts& tuned) : tuned_(tuned) {}
 
     void was_late(Time now) { busy_until_ = now + times::stays_busy; }
+    bool is_busy(Time now) const { return now < busy_until_; }
 
     Grant grant(Time now, BurstSetting setting, bool device_gives_times) const {
         if (setting.kind == BurstSetting::Kind::off) {
@@ -40,13 +45,14 @@ public:
         if (setting.kind == BurstSetting::Kind::fixed) {
             return {.length = setting.length, .hard = true};
         }
-        const bool calm = now >= busy_until_;
+        const bool calm = !is_busy(now);
         const unsigned submissions = calm ? 24 : 4;
         return {.length = calm ? tuned_.calm : tuned_.busy,
                 .may_stretch = calm && device_gives_times,
                 .lead = calm ? times::longest_lead : Duration::zero(),
                 .submissions = device_gives_times ? 0 : submissions,
-                .busy = !calm};
+                .busy = !calm,
+                .only_watches = calm && device_gives_times && tuned_.time_sliced};
     }
 
 private:

@@ -27,6 +27,9 @@ inline constexpr Duration useless_gap = 50us;
 // A program that leaves the device idle for this long has ended its burst.
 inline constexpr Duration quiet = 1ms;
 
+// What a batch holds while the burst ahead of it runs. That one may show that costs have jumped.
+inline constexpr Duration bridge = 1500us;
+
 // The longest that an enqueue waits for a burst before its launch is listed instead.
 inline constexpr Duration callers_patience = 50ms;
 // The longest burst of a thread that runs ahead. Frames may miss for twice as long at their onset.

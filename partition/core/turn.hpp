@@ -33,6 +33,7 @@ public:
     virtual void end_turn(Time now, const BurstCost& burst) = 0;
     virtual void withdraw() = 0;
     virtual bool has_peers() const = 0;
+    virtual bool has_all_time() const = 0;
 
 protected:
     ~TurnSource() = default;

@@ -45,10 +45,15 @@ cl_int ListedEvent::profile(cl_profiling_info moment, size_t size, void* value,
         moment == CL_PROFILING_COMMAND_END || moment == CL_PROFILING_COMMAND_COMPLETE;
     auto stamp =
         stamp_of(vendor_, first_piece_.get(), is_end ? CL_PROFILING_COMMAND_START : moment);
-    const auto last_start = stamp_of(vendor_, last, CL_PROFILING_COMMAND_START);
-    const auto last_end = stamp_of(vendor_, last, moment);
-    if (!stamp || !last_start || !last_end) return CL_PROFILING_INFO_NOT_AVAILABLE;
-    if (is_end) *stamp += earlier_pieces_ + (*last_end - *last_start);
+    if (!stamp) return CL_PROFILING_INFO_NOT_AVAILABLE;
+    if (is_end) *stamp += earlier_.took;
+    for (cl_event piece : {earlier_.in_flight.get(), last}) {
+        if (!is_end || piece == nullptr) continue;
+        const auto start = stamp_of(vendor_, piece, CL_PROFILING_COMMAND_START);
+        const auto end = stamp_of(vendor_, piece, moment);
+        if (!start || !end) return CL_PROFILING_INFO_NOT_AVAILABLE;
+        *stamp += *end - *start;
+    }
     const auto answer = static_cast<cl_ulong>(stamp->count());
     std::memcpy(value, &answer, sizeof answer);
     return CL_SUCCESS;
@@ -67,9 +72,9 @@ void ListedEvent::began(VendorEvent first_piece) {
     hand_over(early, first_piece_.get());
 }
 
-void ListedEvent::submitted(Submission submission, Duration earlier_pieces) {
+void ListedEvent::submitted(Submission submission, EarlierPieces earlier) {
     submission_ = std::move(submission);
-    earlier_pieces_ = earlier_pieces;
+    earlier_ = std::move(earlier);
     settle();
 }
 

@@ -26,6 +26,12 @@ public:
         Time soonest_end{};
     };
 
+    // The pieces ahead of the last: what they took, and one more that was still in flight.
+    struct EarlierPieces {
+        Duration took;
+        VendorEvent in_flight;
+    };
+
     ListedEvent(const dispatch::Vendor& vendor, std::shared_ptr<WorkList> list,
                 cl_command_type type)
         : type(type), list(std::move(list)), vendor_(vendor) {}
@@ -44,7 +50,7 @@ public:
 
     // For the thread that submits it.
     void began(VendorEvent first_piece);
-    void submitted(Submission submission, Duration earlier_pieces = {});
+    void submitted(Submission submission, EarlierPieces earlier = {});
     void refused(cl_int status);
 
     const cl_command_type type;
@@ -60,7 +66,7 @@ private:
     std::atomic<bool> settled_{false};
     Submission submission_;
     VendorEvent first_piece_;
-    Duration earlier_pieces_{};
+    EarlierPieces earlier_{};
     cl_int refusal_ = CL_SUCCESS;
 
     std::mutex mutex_;

@@ -1,5 +1,7 @@
 #include "partition/opencl/listed_launch.hpp"
 
+#include <utility>
+
 #include "os/log.hpp"
 #include "partition/twins/ptx/rows.hpp"
 
@@ -100,14 +102,14 @@ cl_int ListedLaunch::run_pieces(const Front& front, Work& work, const Geometry& 
         status =
             lane_->apart([&] { return kept_->twin->enqueue(queue_->get(), shape, range, &made); });
         if (status != CL_SUCCESS) return next == 0 ? twins_refusal_ = status : status;
-        piece = {vendor, made};
+        VendorEvent piece_before = std::exchange(piece, {vendor, made});
         next += range.count;
         if (next == groups) {
             if (range.first != 0 && kept_->kernel->first_cut()) {
                 os::log("cut " + kept_->kernel->name() + " into " +
                         std::to_string(work.cut->pieces) + " pieces");
             }
-            finish(pass, std::move(piece), work.cut ? work.cut->spent.load() : Duration::zero());
+            finish(pass, std::move(piece), std::move(piece_before));
             return CL_SUCCESS;
         }
         work.cut->rows_left -= pass.rows;
@@ -134,13 +136,15 @@ cl_int ListedLaunch::run_whole(Pacer::Pass& pass) {
     return CL_SUCCESS;
 }
 
-void ListedLaunch::finish(Pacer::Pass& pass, VendorEvent last, Duration earlier_pieces) {
+void ListedLaunch::finish(Pacer::Pass& pass, VendorEvent last, VendorEvent piece_before) {
     if (kept_->twin) kept_->kernel->give_back(std::move(kept_->twin), arguments_);
     // Clover 22.3 keeps neither the kernel nor the buffers of a launch.
     if (!lane_->quirks_.single_threaded) kept_.reset();
     const bool gated = is_gated();
     if (gated) lane_->gated_ = true;
-    event_->submitted({last, gated, pass.soonest_end}, earlier_pieces);
+    if (!pass.behind_own_piece) piece_before = {};
+    event_->submitted({last, gated, pass.soonest_end},
+                      {pass.earlier_pieces, std::move(piece_before)});
     lane_->hand_in(pass, std::move(last));
     lane_->stream_->flush();
     keep_ahead_of_drivers_exit();

@@ -83,6 +83,11 @@ bool Governor::has_peers() const {
     return lock && !state_->turns.peers().empty();
 }
 
+bool Governor::has_all_time() const {
+    const auto lock = state_->try_lock();
+    return lock && state_->turns.peers().empty() && state_->turns.part().fraction >= 1;
+}
+
 void Governor::end_turn(Time now, const BurstCost& burst) {
     const auto lock = state_->try_lock();
     lock ? state_->end_turn(now, burst) : state_->backlog.add_end(now, burst);

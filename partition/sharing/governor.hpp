@@ -53,7 +53,10 @@ public:
     Time keep_turn(Time now) override;
     // Whether others may be waiting for the turn.
     bool has_peers() const override;
-    // Ends a turn. Where a burst has overstayed by seconds, another turn may be asked for first.
+    // Whether it has no peers, and no share of time to keep to.
+    bool has_all_time() const override;
+    // Ends a turn. The next may be asked for first while it has all the time, or where a burst has
+    // overstayed by seconds.
     void end_turn(Time now, const BurstCost& burst) override;
     // After a refused request, or a turn that went unused: the slice has nothing to run after all.
     void withdraw() override;

@@ -10,11 +10,12 @@
 namespace pacer_lab {
 
 // In-order queues over one engine for kernels and one for transfers. It runs another program's
-// frame only when it has none of our kernels, and its waits spin.
+// frame when it has none of our kernels, or between two once a time slice is over. Its waits spin.
 class MadeUpGpu : public dispatch::Vendor {
 public:
     static constexpr unsigned units = 8;  // each runs one group at a time
     static constexpr Duration frame = 14ms;
+    static constexpr Duration time_slice = 2ms;
 
     struct Command {
         MadeUpGpu* gpu;
@@ -82,9 +83,9 @@ public:
             --refusals;
             return CL_OUT_OF_RESOURCES;
         }
-        const Time now = host_.time += 5us;
+        const Time now = host_.time += enqueue_time;
         const Time ready = std::max(now, of(queue).end);
-        while (next_frame < ready && ours_end_ < ready) {
+        while (next_frame < ready && (ours_end_ < ready || next_frame < ready - time_slice)) {
             const Time start = std::max(next_frame, ours_end_);
             frame_waits.push_back(start - next_frame);
             free_at_ = start + frame;
@@ -111,6 +112,7 @@ public:
     }
 
     Duration group_time = 10us;
+    Duration enqueue_time = 5us;
     Duration submission{};  // what each launch costs besides its groups
     Duration marker_delay{};
     Time next_frame = never;

@@ -1,6 +1,8 @@
 // The whole of pacing, from a queue's lane to the governor, over a made-up GPU and a made-up clock.
 #pragma once
 
+#include <algorithm>
+
 #include "os/files.hpp"
 #include "partition/opencl/lane.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -118,7 +120,8 @@ private:
         real.name = real.key = "Made-up GPU";
         real.is_gpu = true;
         real.profile = dispatch::profile_of({driver == Driver::nvidia ? "NVIDIA CUDA" : "rusticl",
-                                             "", "cl_nv_device_attribute_query", 0, true});
+                                             "", "cl_nv_device_attribute_query",
+                                             driver == Driver::nvidia ? 0x10DEU : 0, true});
         real.units = MadeUpGpu::units;
         const auto limits = settings_.current().limits_for(facts_of(real), {});
         return {real, limits, plan_slices(real, limits), {}};
@@ -145,5 +148,31 @@ private:
     std::shared_ptr<KernelModel> model_ = std::make_shared<KernelModel>();
     std::shared_ptr<PacedKernel> kernel_;
 };
+
+inline constexpr Duration calm_burst = 4ms;
+inline constexpr Duration busy_burst = 500us;
+
+// The most work of ours that the GPU has held at once.
+inline Duration deepest_queue(const MadeUpGpu& gpu, Time since = {}) {
+    Duration deepest{};
+    for (const auto& each : gpu.kernels) {
+        if (each.start >= since)
+            deepest = std::max(deepest, each.queued_ahead + (each.end - each.start));
+    }
+    return deepest;
+}
+
+inline Duration longest_kernel(const MadeUpGpu& gpu, Time since = {}) {
+    Duration longest{};
+    for (const auto& each : gpu.kernels) {
+        if (each.start >= since) longest = std::max(longest, each.end - each.start);
+    }
+    return longest;
+}
+
+inline auto count_pieces(const MadeUpGpu& gpu, Time since = {}) {
+    return std::ranges::count_if(
+        gpu.kernels, [=](const auto& each) { return each.start >= since && each.first_group; });
+}
 
 }  // namespace pacer_lab

@@ -41,7 +41,7 @@ Pieces run(PiecePlanner& planner, std::uint64_t rows, const Device& device,
         const std::uint64_t next = planner.next(rows, grant);
         REQUIRE((next >= 1 && next <= rows));
         pieces.times.push_back(device(next));
-        planner.learn(next, pieces.times.back(), grant);
+        planner.learn(next, pieces.times.back(), grant, pieces.times.size() == 1);
         rows -= next;
     }
     return pieces;
@@ -73,7 +73,7 @@ TEST_CASE("one piece that another program delayed does not shrink the next") {
     PiecePlanner planner;
     run(planner, 5000, device_with(5us));
     const std::uint64_t rows = planner.next(1000, strict);
-    planner.learn(rows, 12ms, strict);
+    planner.learn(rows, 12ms, strict, false);
     CHECK(planner.next(1000, strict) == rows);
 }
 

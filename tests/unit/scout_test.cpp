@@ -17,6 +17,7 @@ struct FreeTurns final : TurnSource {
     void end_turn(Time, const BurstCost&) override {}
     void withdraw() override {}
     bool has_peers() const override { return false; }
+    bool has_all_time() const override { return true; }
 };
 
 // A frame of 14 ms begins whenever one is due and the stream is empty.
