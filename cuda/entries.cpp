@@ -97,6 +97,7 @@ Entries::Entries() {
     add_transfer_hooks(hooks);
     add_module_hooks(hooks);
     add_linker_hooks(hooks);
+    add_device_hooks(hooks);
     add_context_hooks(hooks);
     add_memory_hooks(hooks);
 #define CLSPLIT_ENTRY(name, ...) \

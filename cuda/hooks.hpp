@@ -16,6 +16,7 @@ void add_launch_hooks(Functions& hooks);
 void add_transfer_hooks(Functions& hooks);
 void add_module_hooks(Functions& hooks);
 void add_linker_hooks(Functions& hooks);
+void add_device_hooks(Functions& hooks);
 void add_context_hooks(Functions& hooks);
 void add_memory_hooks(Functions& hooks);
 

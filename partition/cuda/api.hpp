@@ -244,6 +244,7 @@ struct ArrayShape3D {
     X(cuDevicePrimaryCtxRelease_v2, CUdevice) \
     X(cuDevicePrimaryCtxReset, CUdevice) \
     X(cuDevicePrimaryCtxReset_v2, CUdevice) \
+    X(cuDeviceGetAttribute, int*, Attribute, CUdevice) \
     X(cuDeviceTotalMem, unsigned*, CUdevice) \
     X(cuMemGetInfo, unsigned*, unsigned*) \
     X(cuDeviceTotalMem_v2, std::size_t*, CUdevice) \
@@ -279,7 +280,6 @@ struct ArrayShape3D {
     X(cuDeviceGetCount, int*) \
     X(cuDeviceGet, CUdevice*, int) \
     X(cuDeviceGetName, char*, int, CUdevice) \
-    X(cuDeviceGetAttribute, int*, Attribute, CUdevice) \
     X(cuDeviceGetUuid, unsigned char*, CUdevice) \
     X(cuDevicePrimaryCtxGetState, CUdevice, unsigned*, int*) \
     X(cuCtxGetCurrent, CUcontext*) \

@@ -123,6 +123,9 @@ Card::Card(CUdevice device, const DeviceFacts& facts)
     governor_ = Governor::of(Api::cuda, {facts, limits, plan}, settings.live);
     pins_ = plan_.units.count < units() && architecture_ >= 70 &&
             (limits.method == config::Method::automatic || limits.method == config::Method::pin);
+    // A kernel that runs whole may index an array by its SM's id. Programs ask before they load
+    // any, so only the user can say that none does.
+    if (pins_ && limits.method == config::Method::pin) units_shown_ = plan_.units.count;
     always_paced_ = plan_.weight(units(), units()) > 1 || forced_pieces_ != 0;
 }
 
@@ -148,12 +151,15 @@ void Card::long_launch_sent(const std::shared_ptr<Kernel>& kernel, const Overlap
 
 void Card::launch_arrives(Time delayed_until) {
     if (!awaits_launch_.load(std::memory_order_relaxed)) return;
+    // Another program's work would pass for idle time.
+    const bool telling = !pacer_.device_is_wanted();
     const std::lock_guard lock(mutex_);
-    if (awaits_launch_.exchange(false))
+    if (awaits_launch_.exchange(false) && telling)
         last_long_->overlap.record(last_long_sent_, std::max(Clock::now(), delayed_until));
 }
 
-bool Card::cutting_is_cheap(Kernel& kernel) {
+bool Card::is_worth_cutting(Kernel& kernel) {
+    if (pacer_.device_is_wanted()) return true;
     const std::lock_guard lock(mutex_);
     return kernel.overlap.allows_cut();
 }

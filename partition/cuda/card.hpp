@@ -46,6 +46,7 @@ public:
 
     CUdevice device() const { return device_; }
     unsigned units() const { return capacity_.units; }
+    unsigned units_shown() const { return units_shown_; }
     const Capacity& capacity() const { return capacity_; }
     int architecture() const { return architecture_; }
     // Whether launches that are cut are to be kept on the slice's SMs too.
@@ -63,7 +64,7 @@ public:
     // What cutting `kernel` costs is learnt from how long the card waits for the launch after it.
     void long_launch_sent(const std::shared_ptr<Kernel>& kernel, const Overlap::Sent& sent);
     void launch_arrives(Time delayed_until);
-    bool cutting_is_cheap(Kernel& kernel);
+    bool is_worth_cutting(Kernel& kernel);
 
 private:
     const CUdevice device_;
@@ -75,6 +76,7 @@ private:
     SlicePlan plan_;
     std::shared_ptr<Governor> governor_;
     bool pins_ = false;
+    unsigned units_shown_ = capacity_.units;
     bool always_paced_ = false;  // whatever the limits on time are
     std::atomic<bool> active_{false};
     StreamOrder order_;

@@ -313,7 +313,7 @@ def one_row(shared):
             for _ in range(2)]
 
 
-def long_launches(own_work="0", launches="12"):
+def long_launches(own_work="0", launches="12", frame_us="0"):
     """Launches of 40 ms, and `own_work` seconds of the host's before each is waited for."""
     cu = Cuda().start()
     function, launch, seen = from_text(cu), Launch(grid=(2000, 1, 1), nanoseconds=20000), []
@@ -321,12 +321,13 @@ def long_launches(own_work="0", launches="12"):
         if index == 1:
             cu.take("deepest"), cu.take("busy0")
             began = time.monotonic()
+        cu.library.stand_in_frame(int(frame_us))
         assert launch.send(cu, function) == 0
         seen.append(launch.visits[0][1])
         time.sleep(float(own_work))
         cu.cuCtxSynchronize()
     return {"share": cu.take("busy0") / 1e6 / (time.monotonic() - began), "deepest": cu.take("deepest"),
-            "by_twin": seen, "seen": launch.seen()}
+            "by_twin": seen, "seen": launch.seen(), "sms": cu.made("cuDeviceGetAttribute", 16, 0)}
 
 
 if __name__ == "__main__":

@@ -87,9 +87,13 @@ class Planned(Case):
         self.assertEqual(self.answer(*held(), *program("long_launches", "0", "4"))["by_twin"], [0, 1, 1, 1])
         self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "4"))["by_twin"], [0, 1, 1, 0])
 
-    def test_compute_units_pin_what_is_cut(self):
-        seen = self.answer(*held("--compute-units", "2"), *program("long_launches", "0", "3"))["seen"]
-        self.assertEqual((seen["count"], seen["highest_sm"]), (3, 1))
+    def test_beside_frames_it_is_cut_all_the_same(self):
+        self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "6", "14000"))["by_twin"], [0] + [1] * 5)
+
+    def test_compute_units_pin_what_is_cut_and_are_shown_if_the_user_asks_for_pinning(self):
+        for method, sms in (("auto", 8), ("pin", 2)):
+            answer = self.answer(*held("--compute-units", "2", "--method", method), *program("long_launches", "0", "3"))
+            self.assertEqual((answer["seen"]["count"], answer["seen"]["highest_sm"], answer["sms"]), (3, 1, sms))
 
     def test_blocks_that_all_run_at_once_are_not_cut(self):
         self.assertEqual(self.answer(*held(), *program("one_row", "0")), ["whole", "whole"])

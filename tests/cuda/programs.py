@@ -44,7 +44,7 @@ def every_call():
             "cuLaunchCooperativeKernel": (task, 2, 3, 4, 5, 6, 7, 8, stream, 9), "cuGraphLaunch": (task, stream),
             "cuLaunchCooperativeKernelMultiDevice": (several, 1, 3), "cuLaunch": (task,), "cuLaunchGrid": (task, 2, 3),
             "cuLaunchGridAsync": (task, 2, 3, stream), "cuStreamSynchronize": (stream,),
-            "cuDeviceTotalMem": (out, 1), "cuMemGetInfo": (out, block),
+            "cuDeviceTotalMem": (out, 1), "cuMemGetInfo": (out, block), "cuDeviceGetAttribute": (out, 75, 1),
             "cuMemAllocAsync": (out, 3, stream), "cuMemAllocFromPoolAsync": (out, 3, 4, stream),
             "cuMemCreate": (out, 3, block, 4), "cuMemAllocManaged": (out, 3, 4), "cuMemAlloc": (out, 3),
             "cuGraphAddMemAllocNode": (2, 3, 4, 5, block), "cuGraphAddNode": (2, 3, 4, 5, block, block)}
@@ -66,7 +66,7 @@ def every_call():
             scratch[1][:] = [1] * 64
             result = getattr(cu, name)(*given)
             reached = cu.library.stand_in_last_call().decode().split()
-            if reached[0] != "cuDeviceTotalMem_v2" or reached[0] == name:  # clsplit asks that once itself
+            if reached[0] not in {"cuDeviceTotalMem_v2", "cuDeviceGetAttribute"} - {name}:  # clsplit asks those once itself
                 seen.append([name, result, reached[0], *(labels.get(int(word), "?" if len(word) > 6 else word)
                                                          for word in reached[1:])])
             cu.cuMemAlloc_v2(out, 1)

@@ -62,6 +62,12 @@ bool is_anonymous() {
     return std::getenv("STAND_IN_CUDA_ANONYMOUS") != nullptr;
 }
 
+int attribute_of(CUdevice device, Attribute which) {
+    if (which == Attribute::minor) return 6;
+    if (which == Attribute::pci_bus) return is_anonymous() ? 0 : card_of(device) + 1;
+    return which == Attribute::pci_device || which == Attribute::pci_domain ? 0 : 8;
+}
+
 Result find_export(const char* name, void** found, int version, unsigned long flags) {
     static void* const self = [] {
         Dl_info own{};
@@ -101,6 +107,8 @@ EXPORT(stand_in_resize, (Task* task, double microseconds), task->length = micros
 EXPORT(stand_in_set, (const char* figure, double value), machine.figures[figure] = value; return ok)
 EXPORT(stand_in_take, (const char* figure, double* value),
        return answer(value, std::exchange(machine.figures[figure], 0)))
+EXPORT(stand_in_frame, (int microseconds),
+       machine.free_at[0] = std::max(machine.free_at[0], microseconds_now()) + microseconds; return ok)
 VISIBLE const char* stand_in_last_call() { return machine.last_call.c_str(); }
 
 // Exports that clsplit has never heard of.
@@ -121,10 +129,8 @@ EXPORT(cuDeviceGetName, (char* name, int room, CUdevice),
        std::snprintf(name, static_cast<Size>(room), "Stand-in GPU"); return ok)
 EXPORT(cuDeviceGetUuid, (unsigned char* uuid, CUdevice device),
        std::fill_n(uuid, 16, is_anonymous() ? 0 : card_of(device) + 1); return ok)
-EXPORT(cuDeviceGetAttribute, (int* value, Attribute which, CUdevice device),
-       if (which == Attribute::minor) return answer(value, 6);
-       if (which == Attribute::pci_bus) return answer(value, is_anonymous() ? 0 : card_of(device) + 1);
-       return answer(value, which == Attribute::pci_device || which == Attribute::pci_domain ? 0 : 8))
+NOTED(cuDeviceGetAttribute, (int* value, Attribute which, CUdevice device), (value, which, device),
+      answer(value, attribute_of(device, which)))
 EXPORT(cuDeviceComputeCapability, (int* major, int* minor, CUdevice), *major = 8; return answer(minor, 6))
 NOTED(cuDeviceTotalMem, (U* total, CUdevice d), (total, d), answer(total, card_memory))
 NOTED(cuDeviceTotalMem_v2, (Size* total, CUdevice d), (total, d), answer(total, card_memory))

@@ -24,7 +24,7 @@ std::optional<Result> CutLaunch::run() try {
     twin_->check(*launch_.plain);
     const bool asked_for = twin_->is_pinned() || card_.forced_pieces() != 0 ||
                            card_.governor().burst_setting().kind == BurstSetting::Kind::fixed;
-    if (!asked_for && !card_.cutting_is_cheap(*kernel_))
+    if (!asked_for && !card_.is_worth_cutting(*kernel_))
         throw NoTwin(
             "cutting it would keep the program from other work; set `burst` to cut anyway");
 
