@@ -79,6 +79,8 @@ public:
     void sleep_until(Time deadline);
     // Sleeps while the burst in flight runs, until `deadline`, or until it is overdue.
     void wait_for_burst(Time deadline);
+    // When the stream's launches should end, if wait_for_burst() would see that and no more.
+    std::optional<Time> watched_end(const Stream& stream);
     // Whether any work in flight may be waiting for something that is not submitted yet.
     bool has_overdue_work();
     // Whether another program has made a burst late recently.

@@ -117,6 +117,17 @@ void Pacer::wait_for_burst(Time deadline) {
     }
 }
 
+std::optional<Time> Pacer::watched_end(const Stream& stream) {
+    const InPacing mark;
+    const Lock lock(mutex_);
+    const auto is_its_own = [&](const Burst& burst) {
+        return burst.sealed() && burst.has_one_stream() && burst.holds(stream);
+    };
+    if (current_.empty() || !stream.in_order() || !std::ranges::all_of(current_, is_its_own))
+        return std::nullopt;
+    return newest()->likely_end(cadence_);
+}
+
 bool Pacer::has_overdue_work() {
     const InPacing mark;
     const Lock lock(mutex_);

@@ -54,7 +54,8 @@ inline constexpr Duration spin_margin = 30us;
 inline constexpr Duration shortest_poll = 40us;
 inline constexpr Duration longest_poll = 1ms;
 inline constexpr Duration overdue_poll = 10ms;
-inline constexpr Duration shortest_doze = 100us;
+// A thread is slow for a while after a sleep. Naps in its 0.2 ms waits cost OpenMM a fifth.
+inline constexpr Duration shortest_doze = 1ms;
 inline constexpr Duration longest_trust = 2ms;  // an estimate may be far too long
 inline constexpr Duration most_oversleep = 80us;
 // A thread that expects to be woken looks for itself after this.

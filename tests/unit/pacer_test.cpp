@@ -167,6 +167,31 @@ TEST_CASE("a wait for a launch that cannot be cut is slept, not spun") {
     CHECK(lab.host.time - began < 4ms);
 }
 
+TEST_CASE("a short launch now and then does not make waits for the long ones spin") {
+    Lab lab("");
+    const auto round = [&] {
+        for (int i = 0; i < 17; ++i) lab.wait(lab.launch(14ms));
+        lab.gpu.group_time /= 8;
+        lab.wait(lab.launch(14ms / 8));
+        lab.gpu.group_time *= 8;
+    };
+    lab.repeat(500ms, round);
+    lab.host.spun = {};
+    const Time began = lab.host.time;
+    CHECK(lab.repeat(1s, round) > 0.985);
+    CHECK(ratio(lab.host.spun, lab.host.time - began) < 0.08);
+}
+
+TEST_CASE("a wait of under a millisecond is left to the driver") {
+    Lab lab("");
+    const auto step = [&] { lab.wait(lab.launch(400us)); };
+    lab.repeat(50ms, step);
+    lab.host.spun = {};
+    const Time began = lab.host.time;
+    lab.repeat(200ms, step);
+    CHECK(ratio(lab.host.spun, lab.host.time - began) > 0.9);
+}
+
 TEST_CASE("no thread of clsplit's flushes while the program waits in NVIDIA's driver") {
     Lab lab("");
     lab.repeat(500ms, [&] {
