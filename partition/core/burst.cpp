@@ -68,6 +68,7 @@ void Burst::take_over(const Outcome& ahead) {
     likely_end_ = std::max({likely_end_ + later, added_, start});
     latest_end_ = std::max(latest_end_ + later, likely_end_);
     seen_running_ = std::max(seen_running_, start);
+    delay(ahead.latest_end);
     device_free_ = ahead.end_on_device;
     next_look_ = {};
 }
@@ -266,7 +267,10 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     // Times that the host's clock contradicts are no times.
     const bool contradicted = span_ && span_->end - span_->start > 2 * (now - made_);
     if (contradicted) span_.reset();
-    if (span_ && device_free_) span_->start = std::clamp(*device_free_, span_->start, span_->end);
+    // The burst ahead may have ended by another context's clock.
+    const bool overlapped =
+        span_ && device_free_ && span_->start < *device_free_ && *device_free_ < span_->end;
+    if (overlapped) span_->start = *device_free_;
     const Duration seen = span_ ? span_->end - span_->start : time_from_host(now);
     const Duration planned = has_one_stream() ? likely_end_ - start_ : fitted_plan();
     const Duration span = end_unseen_ ? std::max(seen, planned) : seen;
@@ -303,13 +307,15 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
     }
 
     Outcome outcome;
-    outcome.end = std::clamp(start_ + excused + span, std::min(seen_running_, now), now);
+    outcome.end = std::clamp(start_ + span, std::min(seen_running_, now), now);
+    outcome.latest_end = std::clamp(start_ + excused + span, outcome.end, now);
     if (span_) outcome.end_on_device = span_->end;
     outcome.cost = {made_, worked, scaled(worked, weighted_ / unweighted_), std::nullopt};
     outcome.unexplained = unaccounted > accounted + grant_.length / 2;
     if (parts_.front().fence) outcome.device_gave_times = parts_.front().span && !contradicted;
     if (!loose_) judge_lateness(outcome, span);
-    if (predictable_ && !loose_ && least_ > Duration::zero() && refilled_ <= start_) {
+    if (predictable_ && !loose_ && !overlapped && least_ > Duration::zero() &&
+        refilled_ <= start_) {
         cadence.ended(least_, span);
     }
     const bool full = launches_ > 1 && 2 * (likely_end_ - start_) > grant_.length;

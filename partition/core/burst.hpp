@@ -26,7 +26,8 @@ public:
         bool late = false;         // by any cause but the program's own transfers
         bool unexplained = false;  // launches that were not timed may have become longer
         std::optional<bool> device_gave_times;
-        Time end{};  // as far as the host can tell
+        Time end{};         // as far as the host can tell
+        Time latest_end{};  // had its transfers taken all that is allowed for them
         std::optional<Duration> end_on_device;
     };
 
@@ -50,6 +51,7 @@ public:
     Turn& turn() { return turn_; }
     const Turn& turn() const { return turn_; }
     const Grant& grant() const { return grant_; }
+    Time made() const { return made_; }
     bool sealed() const { return sealed_; }
     bool closed() const { return closed_at_ != never; }
     // Its fences are in its streams, so later work cannot get ahead of them.
@@ -68,6 +70,10 @@ public:
     Time soonest_end(const Cadence& cadence) const {
         return cadence.soonest_end(refilled_, least_);
     }
+    // It is one launch, which was given that soonest end. No launch ahead of it can have been.
+    bool is_launch_of(Time soonest, const Cadence& cadence) const {
+        return sealed_ && launches_ == 1 && soonest > refilled_ && soonest == soonest_end(cadence);
+    }
     // It may be waiting for something that is not submitted yet.
     bool overdue(Time now) const;
     // False where it may have ended unseen, as while the process was stopped.
@@ -78,7 +84,7 @@ public:
     void runs_beside_another() { accompanied_ = true; }
     // Other work has been let in past it.
     void overtaken(Time now) {
-        if (!loose_ && overtaken_ == Time()) overtaken_ = now;
+        if (!loose_ && !queued_ && overtaken_ == Time()) overtaken_ = now;
     }
     void look_soon() {
         if (!loose_) next_look_ = {};

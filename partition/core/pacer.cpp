@@ -18,7 +18,9 @@ bool is_too_long(const Work& work, const std::optional<Estimate>& cost, const Gr
     if (!cost) return work.huge;
     const Duration limit =
         grant.hard ? grant.length : scaled(work.model->planner.limit(grant), tolerated_overrun);
-    return cost->size_under(grant) > std::max(limit, grant.only_watches ? grant.longest() : limit);
+    // Under CUDA, only a launch that is cut can keep to a slice's units.
+    const bool spared = grant.only_watches && work.weight <= 1;
+    return cost->size_under(grant) > std::max(limit, spared ? grant.longest() : limit);
 }
 
 // Chooses the size of a cut launch's next piece.
@@ -179,7 +181,7 @@ Pacer::Pass Pacer::await_room(const Work& work, const Patience& patience) {
                     return start_burst(work, grant, entry, now, false);
             }
             obstacle = Obstacle::burst;
-        } else if (burst != nullptr && burst->looked_at_since(now - times::overdue_poll)) {
+        } else if (burst != nullptr && burst->looked_at_since(now - 2 * times::overdue_poll)) {
             stragglers_.splice(stragglers_.end(), current_);
             continue;
         } else if (burst != nullptr) {
@@ -266,7 +268,7 @@ Pacer::Pass::Pass(Pacer& pacer, Burst& burst, const Work& work, const Burst::Ent
     }
     if (work.cut) {
         earlier_pieces = work.cut->spent;
-        behind_own_piece = &burst == pacer.follower() && work.cut->ended != work.cut->pieces;
+        pieces_in_flight = work.cut->pieces - work.cut->ended;
         ++work.cut->pieces;
     }
     if (pacer.to_time_ != 0) --pacer.to_time_;

@@ -39,9 +39,9 @@ public:
         Time soonest_end{};
         Time likely_end{};
         bool ends_are_its_streams = false;  // and not those of other streams' work too
-        // What its launch's earlier pieces took, without the last if that is still in flight.
+        // What its launch's earlier pieces took, without those that are still in flight.
         Duration earlier_pieces{};
-        bool behind_own_piece = false;
+        std::uint64_t pieces_in_flight = 0;
 
     private:
         friend class Pacer;
@@ -77,10 +77,11 @@ public:
 
     // It may return early.
     void sleep_until(Time deadline);
-    // Sleeps while the burst in flight runs, until `deadline`, or until it is overdue.
+    // Sleeps while the bursts now in flight run, until `deadline`, or until one is overdue.
     void wait_for_burst(Time deadline);
-    // When the stream's launches should end, if wait_for_burst() would see that and no more.
-    std::optional<Time> watched_end(const Stream& stream);
+    // How long wait_for_burst() may sleep for a launch: until its likely end if it is the newest
+    // burst by itself, since an earlier end would then be seen.
+    Time watched_end(Time soonest_end);
     // Whether any work in flight may be waiting for something that is not submitted yet.
     bool has_overdue_work();
     // Whether another program has made a burst late recently.

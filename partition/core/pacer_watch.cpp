@@ -108,24 +108,28 @@ void Pacer::sleep_until(Time deadline) {
 void Pacer::wait_for_burst(Time deadline) {
     const InPacing mark;
     Lock lock(mutex_);
-    const std::uint64_t awaited = bursts_begun_;
-    for (Time now = host_.now(); now < deadline; now = host_.now()) {
-        if (in_flight() == nullptr || bursts_begun_ != awaited || in_flight()->overdue(now)) return;
-        if (deadline == never) newest()->seal();
-        const Time wake = step(lock);
-        if (in_flight() != nullptr) rest(lock, std::min(wake, deadline));
+    if (current_.empty()) return;
+    const Time last_made = newest()->made();
+    if (deadline == never) newest()->seal();
+    const auto goes_on = [&] {
+        const Time now = host_.now();
+        return now < deadline && !current_.empty() && in_flight()->made() <= last_made &&
+               !in_flight()->overdue(now);
+    };
+    while (goes_on()) {
+        // With no thread waiting for it, the end of a burst that is followed can wait to be seen.
+        if (follower() != nullptr) in_flight()->look_soon();
+        Time wake = std::min(step(lock), deadline);
+        if (follower() != nullptr) wake = std::min(wake, host_.now() + times::longest_trust);
+        if (goes_on()) rest(lock, wake);
     }
 }
 
-std::optional<Time> Pacer::watched_end(const Stream& stream) {
+Time Pacer::watched_end(Time soonest_end) {
     const InPacing mark;
     const Lock lock(mutex_);
-    const auto is_its_own = [&](const Burst& burst) {
-        return burst.sealed() && burst.has_one_stream() && burst.holds(stream);
-    };
-    if (current_.empty() || !stream.in_order() || !std::ranges::all_of(current_, is_its_own))
-        return std::nullopt;
-    return newest()->likely_end(cadence_);
+    const bool is_watched = !current_.empty() && newest()->is_launch_of(soonest_end, cadence_);
+    return is_watched ? newest()->likely_end(cadence_) : soonest_end;
 }
 
 bool Pacer::has_overdue_work() {

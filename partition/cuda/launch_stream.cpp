@@ -88,7 +88,7 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
               .items = std::max<std::uint64_t>(launch.blocks, 1) *
                        std::max<std::uint64_t>(launch.threads, 1),
               .weight = card_.plan().weight(occupied, card_.units()),
-              .may_cut = launch.plain != nullptr && (launch.blocks > units || forced),
+              .may_cut = launch.plain != nullptr && (launch.blocks > card_.units_shown() || forced),
               .runs_ahead = head_start.is_needed(arrived),
               .delayed_until = delayed_until};
     // Most large launches are short, and a twin takes long to build. Only the user's own limit is

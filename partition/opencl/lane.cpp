@@ -220,15 +220,12 @@ bool Lane::await_submission(const ListedEvent& event) {
     return event.settled() && event.refusal() == CL_SUCCESS;
 }
 
-// Where the vendor's wait would spin, most of it is slept here. A kernel that is sometimes short
-// could end soon at any launch, so the last launch is watched until its likely end instead.
+// Where the vendor's wait would spin, most of it is slept here.
 void Lane::doze(Time soonest_end) {
     const Time now = pacer_.host().now();
     head_start_.returns(now);
     if (!quirks_.waits_spin || !paced()) return;
-    const auto watched =
-        soonest_end == soonest_end_.load() ? pacer_.watched_end(*stream_) : std::nullopt;
-    const Time wake = watched.value_or(soonest_end) - times::most_oversleep;
+    const Time wake = pacer_.watched_end(soonest_end) - times::most_oversleep;
     if (wake - now < times::shortest_doze) return;
     const os::NoCancellation holds_turn;
     if (list_->empty()) stream_->flush();

@@ -47,7 +47,7 @@ cl_int ListedEvent::profile(cl_profiling_info moment, size_t size, void* value,
         stamp_of(vendor_, first_piece_.get(), is_end ? CL_PROFILING_COMMAND_START : moment);
     if (!stamp) return CL_PROFILING_INFO_NOT_AVAILABLE;
     if (is_end) *stamp += earlier_.took;
-    for (cl_event piece : {earlier_.in_flight.get(), last}) {
+    for (cl_event piece : {earlier_.in_flight[0].get(), earlier_.in_flight[1].get(), last}) {
         if (!is_end || piece == nullptr) continue;
         const auto start = stamp_of(vendor_, piece, CL_PROFILING_COMMAND_START);
         const auto end = stamp_of(vendor_, piece, moment);

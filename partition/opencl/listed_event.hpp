@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <vector>
 
@@ -26,10 +27,10 @@ public:
         Time soonest_end{};
     };
 
-    // The pieces ahead of the last: what they took, and one more that was still in flight.
+    // The pieces ahead of the last: what they took, and those still in flight, the latest first.
     struct EarlierPieces {
         Duration took;
-        VendorEvent in_flight;
+        std::array<VendorEvent, 2> in_flight;
     };
 
     ListedEvent(const dispatch::Vendor& vendor, std::shared_ptr<WorkList> list,

@@ -78,6 +78,7 @@ cl_int ListedLaunch::run_pieces(const Front& front, Work& work, const Geometry& 
     if (!work.exclusive || slice.forced_pieces() != 0) begin_cut();
 
     VendorEvent piece;
+    ListedEvent::EarlierPieces earlier{};
     for (std::uint64_t next = 0;;) {
         const Duration spent_before = work.cut ? work.cut->spent.load() : Duration::zero();
         Pacer::Pass pass = lane_->admit(work, front, false, true);
@@ -102,14 +103,17 @@ cl_int ListedLaunch::run_pieces(const Front& front, Work& work, const Geometry& 
         status =
             lane_->apart([&] { return kept_->twin->enqueue(queue_->get(), shape, range, &made); });
         if (status != CL_SUCCESS) return next == 0 ? twins_refusal_ = status : status;
-        VendorEvent piece_before = std::exchange(piece, {vendor, made});
+        earlier.in_flight = {std::exchange(piece, {vendor, made}), std::move(earlier.in_flight[0])};
         next += range.count;
         if (next == groups) {
             if (range.first != 0 && kept_->kernel->first_cut()) {
                 os::log("cut " + kept_->kernel->name() + " into " +
                         std::to_string(work.cut->pieces) + " pieces");
             }
-            finish(pass, std::move(piece), std::move(piece_before));
+            earlier.took = pass.earlier_pieces;
+            for (auto ended = pass.pieces_in_flight; ended < earlier.in_flight.size(); ++ended)
+                earlier.in_flight[ended] = {};
+            finish(pass, std::move(piece), std::move(earlier));
             return CL_SUCCESS;
         }
         work.cut->rows_left -= pass.rows;
@@ -136,15 +140,13 @@ cl_int ListedLaunch::run_whole(Pacer::Pass& pass) {
     return CL_SUCCESS;
 }
 
-void ListedLaunch::finish(Pacer::Pass& pass, VendorEvent last, VendorEvent piece_before) {
+void ListedLaunch::finish(Pacer::Pass& pass, VendorEvent last, ListedEvent::EarlierPieces earlier) {
     if (kept_->twin) kept_->kernel->give_back(std::move(kept_->twin), arguments_);
     // Clover 22.3 keeps neither the kernel nor the buffers of a launch.
     if (!lane_->quirks_.single_threaded) kept_.reset();
     const bool gated = is_gated();
     if (gated) lane_->gated_ = true;
-    if (!pass.behind_own_piece) piece_before = {};
-    event_->submitted({last, gated, pass.soonest_end},
-                      {pass.earlier_pieces, std::move(piece_before)});
+    event_->submitted({last, gated, pass.soonest_end}, std::move(earlier));
     lane_->hand_in(pass, std::move(last));
     lane_->stream_->flush();
     keep_ahead_of_drivers_exit();

@@ -16,7 +16,7 @@ private:
     std::optional<cl_int> run_twin(const Front& front, Work work);
     cl_int run_pieces(const Front& front, Work& work, const Geometry& shape);
     cl_int run_whole(Pacer::Pass& pass);
-    void finish(Pacer::Pass& pass, VendorEvent last, VendorEvent piece_before);
+    void finish(Pacer::Pass& pass, VendorEvent last, ListedEvent::EarlierPieces earlier);
 
     // A program that has seen the launch end may rebuild, which drivers refuse while any of its
     // kernels is alive. So all this goes before the event can end.

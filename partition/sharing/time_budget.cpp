@@ -34,10 +34,10 @@ Time TimeBudget::ready_at(Time now) {
 void TimeBudget::charge(Time now, Time submitted, Duration cost) {
     settle(now);
     idle();
-    // What was earned during the burst counts in full, however long it ran.
+    // What was earned during the burst counts in full, however long it ran. What that leaves
+    // over is for a burst that was queued behind it.
     const double refund = std::min(spilled_, share_of(std::max(now - submitted, Duration{})));
-    add(refund - static_cast<double>(cost.count()));
-    spilled_ = 0;
+    spilled_ = add(refund - static_cast<double>(cost.count()));
 }
 
 double TimeBudget::share_of(Duration span) const {

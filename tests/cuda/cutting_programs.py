@@ -313,6 +313,14 @@ def one_row(shared):
             for _ in range(2)]
 
 
+def sized_by_sms():
+    """Launches of 12 ms with three blocks for each SM that the card reports."""
+    cu = Cuda().start()
+    function, blocks = from_text(cu), 3 * cu.made("cuDeviceGetAttribute", 16, 0)
+    launches = [run(cu, function, grid=(blocks, 1, 1), nanoseconds=12000000 // blocks) for _ in range(3)]
+    return launches[-1]
+
+
 def long_launches(own_work="0", launches="12", frame_us="0"):
     """Launches of 40 ms, and `own_work` seconds of the host's before each is waited for."""
     cu = Cuda().start()

@@ -95,6 +95,10 @@ class Planned(Case):
             answer = self.answer(*held("--compute-units", "2", "--method", method), *program("long_launches", "0", "3"))
             self.assertEqual((answer["seen"]["count"], answer["seen"]["highest_sm"], answer["sms"]), (3, 1, sms))
 
+    def test_a_launch_that_is_sized_by_the_sms_shown_is_pinned(self):
+        seen = self.answer(*held("--compute-units", "2", "--method", "pin"), *program("sized_by_sms"))
+        self.assertEqual(seen["highest_sm"], 1)
+
     def test_blocks_that_all_run_at_once_are_not_cut(self):
         self.assertEqual(self.answer(*held(), *program("one_row", "0")), ["whole", "whole"])
         self.assertEqual(self.answer(*held(), *program("one_row", "45000")), ["whole", "cut"])
