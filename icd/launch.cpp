@@ -53,6 +53,12 @@ auto range_call(const Queue& queue, const Kernel& kernel, Range range) {
 [[gnu::noinline]] cl_int pace(Queue& queue, Kernel& kernel, Range range, Events events) {
     const auto geometry = range.geometry();
     const auto call = range_call(queue, kernel, range);
+    if (geometry && events.count == 0 && events.out == nullptr) {
+        const auto plainly = [&] { return call(events, false); };
+        if (const auto status = queue.lane->launch_briefly(*kernel.paced_on(*queue.device),
+                                                           *geometry, std::cref(plainly)))
+            return *status;
+    }
     return pace(queue, kernel, geometry.value_or(Geometry()),
                 geometry ? nullptr : "it has no sizes", events, std::cref(call));
 }

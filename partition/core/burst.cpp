@@ -34,7 +34,7 @@ bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
     const bool in_line = known_stream && has_one_stream() && work.stream->in_order();
     if ((exclusive_ || work.exclusive) && !in_line) return false;
     return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <=
-           room_for(work, now);
+           room_for(work.runs_ahead, now);
 }
 
 // Work in another stream would run beside this burst's, and spoil the timing of a long launch.
@@ -75,16 +75,15 @@ void Burst::take_over(const Outcome& ahead) {
 
 // The longest plan. A thread keeps its lead only while it is well ahead of the device, and once it
 // has paused, its next run needs a whole lead of its own.
-Duration Burst::room_for(const Work& work, Time now) const {
+Duration Burst::room_for(bool runs_ahead, Time now) const {
     if (grant_.hard) return grant_.length;
-    const bool leads = work.runs_ahead && now < added_ + times::quiet &&
+    const bool leads = runs_ahead && now < added_ + times::quiet &&
                        start_ + fitted_plan() > now + grant_.length / 2;
     const Duration room = scaled(grant_.length, 1 / std::clamp(fit_, 0.5, 1.0));
     return leads ? std::max(room, grant_.lead) : room;
 }
 
-Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
-    const Estimate cost = entry.cost.value_or(Estimate{});
+void Burst::book(const Estimate& cost, double weight, Time delayed_until, Time now) {
     if (now > likely_end_) {
         (now - likely_end_ < times::useless_gap ? small_gaps_ : idle_) += now - likely_end_;
         likely_end_ = now;
@@ -97,10 +96,34 @@ Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
     least_ += cost.least;
     likely_end_ += cost.likely;
     latest_end_ = std::max(latest_end_, now) + cost.worst;
-    delay(work.delayed_until);
+    delay(delayed_until);
     const auto part_of_charge = static_cast<double>(cost.likely.count() + 1);
     unweighted_ += part_of_charge;
-    weighted_ += part_of_charge * work.weight;
+    weighted_ += part_of_charge * weight;
+    ++launches_;
+}
+
+bool Burst::add_briefly(const BriefWork& work, Time now) {
+    const auto tail = std::ranges::find(tails(), &work.stream, &Tail::stream);
+    if (sealed_ || exclusive_ || impatient_ || now >= quiet_at() || tail == tails().end() ||
+        (queued_ && likely_end_ - start_ > times::bridge) || work.model.waits_for_others) {
+        return false;
+    }
+    const auto cost = work.model.estimate_untimed(work.items);
+    if (!cost || cost->worst >= grant_.length / 4 ||
+        std::max(likely_end_, now) - start_ + 2 * cost->size_under(grant_) >
+            room_for(work.runs_ahead, now)) {
+        return false;
+    }
+    book(*cost, work.weight, work.delayed_until, now);
+    untimed_ += cost->likely;
+    tail->last = nullptr;
+    return true;
+}
+
+Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
+    const Estimate cost = entry.cost.value_or(Estimate{});
+    book(cost, work.weight, work.delayed_until, now);
     predictable_ = predictable_ && entry.cost;
     exclusive_ = exclusive_ || work.exclusive;
     impatient_ = impatient_ || work.model->waits_for_others;
@@ -108,8 +131,9 @@ Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
 
     if (!holds(*work.stream)) tails_[tail_count_++] = {work.stream, work.stream.get(), nullptr, {}};
     Tail& tail = *std::ranges::find(tails(), work.stream.get(), &Tail::stream);
-    const bool fills = entry.alone || likely_end_ - start_ + cost.likely > room_for(work, now);
-    const bool timed = ++launches_ == 1 || entry.timed || fills || !work.stream->in_order();
+    const bool fills =
+        entry.alone || likely_end_ - start_ + cost.likely > room_for(work.runs_ahead, now);
+    const bool timed = launches_ == 1 || entry.timed || fills || !work.stream->in_order();
     Part* const part = timed && part_count_ < parts_.size() ? &parts_[part_count_++] : nullptr;
     sealed_ = !loose_ && (fills || part_count_ == parts_.size());
     tail.last = part;

@@ -45,6 +45,8 @@ public:
     // Returns where the submitter leaves its fence, or null if it need make none. That, and
     // submitted(), need no lock.
     Fence* add(const Work& work, const Entry& entry, Time now);
+    // As has_room() and add(), for a launch that needs no fence and leaves room for another.
+    bool add_briefly(const BriefWork& work, Time now);
     void submitted() { entering_.fetch_sub(1, std::memory_order_release); }
     void seal() { sealed_ = true; }
 
@@ -132,7 +134,8 @@ private:
     std::span<Tail> tails() { return {tails_.data(), tail_count_}; }
     // One launch overlaps nothing, and is timed.
     Duration fitted_plan() const { return scaled(likely_end_ - start_, launches_ > 1 ? fit_ : 1); }
-    Duration room_for(const Work& work, Time now) const;
+    Duration room_for(bool runs_ahead, Time now) const;
+    void book(const Estimate& cost, double weight, Time delayed_until, Time now);
     Cadence::End expected_end(const Cadence& cadence) const;
     bool has_ended(const Tail& tail) const;
     void read_times();

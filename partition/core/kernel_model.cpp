@@ -29,10 +29,9 @@ std::optional<Estimate> KernelModel::estimate(std::uint64_t items) const {
     for (std::size_t distance = 0; distance < classes_.size(); ++distance) {
         for (const std::size_t place : {own + distance, own - distance}) {
             if (place >= classes_.size() || classes_[place].samples == 0) continue;
-            const Class& known = classes_[place];
-            const auto grown = [&](Duration cost) { return resized(cost, known.items, items); };
-            return Estimate{distance == 0 ? grown(known.cost.least) : Duration::zero(),
-                            grown(known.cost.likely), grown(known.cost.worst)};
+            Estimate cost = classes_[place].cost_of(items);
+            if (distance != 0) cost.least = {};
+            return cost;
         }
     }
     return std::nullopt;
@@ -40,20 +39,33 @@ std::optional<Estimate> KernelModel::estimate(std::uint64_t items) const {
 
 bool KernelModel::due_for_timing(std::uint64_t items) {
     Class& own = classes_[class_of(items)];
-    if (own.samples < samples_to_know) return true;
-    // The first samples say least, so they follow each other closely.
-    const auto affordable =
-        static_cast<std::uint32_t>(ratio(times::between_samples, own.cost.likely));
-    if (++own.untimed < (std::min({4 * own.samples, affordable, sparsest_sampling}) | 1U))
-        return false;
+    if (++own.untimed < own.period) return false;
     own.untimed = 0;
     return true;
+}
+
+std::optional<Estimate> KernelModel::estimate_untimed(std::uint64_t items) {
+    Class& own = classes_[class_of(items)];
+    if (own.untimed + 1 >= own.period) return std::nullopt;
+    ++own.untimed;
+    return own.cost_of(items);
 }
 
 void KernelModel::record(std::uint64_t items, Duration took) {
     Class& own = classes_[class_of(items)];
     if (own.samples == 0) own.items = std::max<std::uint64_t>(items, 1);
     own.add(std::max(resized(took, std::max<std::uint64_t>(items, 1), own.items), Duration(1)));
+    if (own.samples < samples_to_know) return;
+    // The first samples say least, so they follow each other closely.
+    const auto affordable =
+        static_cast<std::uint32_t>(ratio(times::between_samples, own.cost.likely));
+    own.period = std::min({4 * own.samples, affordable, sparsest_sampling}) | 1U;
+}
+
+Estimate KernelModel::Class::cost_of(std::uint64_t size) const {
+    if (size == items) return cost;
+    const auto grown = [&](Duration each) { return resized(each, items, size); };
+    return {grown(cost.least), grown(cost.likely), grown(cost.worst)};
 }
 
 void KernelModel::Class::add(Duration took) {

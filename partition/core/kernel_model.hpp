@@ -29,6 +29,8 @@ public:
     std::optional<Estimate> estimate(std::uint64_t items) const;
     // True for every launch of a new size, and for a few of the others.
     bool due_for_timing(std::uint64_t items);
+    // Both in one, for a launch of a known size: unset if it is due.
+    std::optional<Estimate> estimate_untimed(std::uint64_t items);
     void record(std::uint64_t items, Duration took);
 
     PiecePlanner planner;
@@ -39,12 +41,14 @@ private:
     // The launches whose sizes are within a factor of two, as if they were all of `items`.
     struct Class {
         void add(Duration took);
+        Estimate cost_of(std::uint64_t size) const;
 
         std::uint64_t items = 0;
         Estimate cost{};
         Duration next_worst{};  // since the last peak
         std::uint32_t samples = 0;
         std::uint32_t untimed = 0;    // launches since the last that was due
+        std::uint32_t period = 0;     // one of so many is
         std::uint32_t last_peak = 0;  // the sample's number
         std::uint32_t memory = 32;    // how many samples a peak is remembered for
         std::uint32_t last_jump = 0;

@@ -133,6 +133,17 @@ bool Pacer::comes_first(const Waiter& waiter, bool in_own_slice) const {
     });
 }
 
+std::optional<Pacer::BriefPass> Pacer::admit_briefly(const BriefWork& work, Time now) {
+    const InPacing mark;
+    const Lock lock(mutex_);
+    Burst* const burst = newest();
+    if (burst == nullptr || to_time_ != 0 || !stragglers_.empty()) return std::nullopt;
+    const bool ran_dry = burst->ran_dry(now);
+    if (!burst->add_briefly(work, now)) return std::nullopt;
+    return BriefPass{burst->soonest_end(cadence_), burst->likely_end(cadence_),
+                     burst->has_one_stream(), ran_dry};
+}
+
 Pacer::Pass Pacer::admit(const Work& work, const Patience& patience) {
     const InPacing mark;
     Pass pass = await_room(work, patience);

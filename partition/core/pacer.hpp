@@ -61,6 +61,14 @@ public:
         bool scouts_ = false;
     };
 
+    // Leave to submit a brief launch. Nothing is to be told of it afterwards.
+    struct BriefPass {
+        Time soonest_end;
+        Time likely_end;
+        bool ends_are_its_streams;
+        bool ran_dry;  // the device is likely to be waiting for it
+    };
+
     // The one for `device` in this process. A forked child has its own.
     static Pacer& of(const std::string& device, const dispatch::Profile& profile);
 
@@ -70,6 +78,9 @@ public:
     Host& host() const { return host_; }
     Turnstile& turnstile() { return turnstile_; }
 
+    // The short way in, for in-order streams: most launches only join the open burst. A program
+    // that is bound by its launches pays for all the code that each one passes through.
+    std::optional<BriefPass> admit_briefly(const BriefWork& work, Time now);
     Pass admit(const Work& work, const Patience& patience);
     // For work that cannot be kept from the driver. It waits only for time that is owed, and is
     // charged when it ends.

@@ -44,4 +44,14 @@ struct Work {
     std::shared_ptr<Cut> cut{};
 };
 
+// The same for a launch that may be a small one among many.
+struct BriefWork {
+    const Stream& stream;
+    KernelModel& model;
+    std::uint64_t items;
+    double weight;
+    Time delayed_until;
+    bool runs_ahead = false;
+};
+
 }  // namespace clsplit::partition

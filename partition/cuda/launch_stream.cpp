@@ -82,14 +82,22 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
     const std::uint64_t units = card_.units();
     const std::uint64_t occupied = launch.blocks != 0 ? std::min(launch.blocks, units) : units;
     const bool forced = card_.forced_pieces() != 0;
+    const std::uint64_t items =
+        std::max<std::uint64_t>(launch.blocks, 1) * std::max<std::uint64_t>(launch.threads, 1);
+    const double weight = card_.plan().weight(occupied, card_.units());
+    const bool runs_ahead = head_start.is_needed(arrived);
+    if (!forced && launch_briefly({*this, *kernel->model, items, weight, delayed_until, runs_ahead},
+                                  kernel, launch.stream, arrived, call)) {
+        return std::nullopt;
+    }
+
     Work work{.stream = shared_from_this(),
               .turns = card_.governor(),
               .model = kernel->model,
-              .items = std::max<std::uint64_t>(launch.blocks, 1) *
-                       std::max<std::uint64_t>(launch.threads, 1),
-              .weight = card_.plan().weight(occupied, card_.units()),
+              .items = items,
+              .weight = weight,
               .may_cut = launch.plain != nullptr && (launch.blocks > card_.units_shown() || forced),
-              .runs_ahead = head_start.is_needed(arrived),
+              .runs_ahead = runs_ahead,
               .delayed_until = delayed_until};
     // Most large launches are short, and a twin takes long to build. Only the user's own limit is
     // worth that before the kernel has been timed.
@@ -118,6 +126,21 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
     why_whole = cut.why_whole();
     run_whole();
     return std::nullopt;
+}
+
+bool LaunchStream::launch_briefly(const BriefWork& work, const std::shared_ptr<Kernel>& kernel,
+                                  CUstream stream, Time now, const DriverCall& call) {
+    if (work.items == 1 && !kernel->ends_unaided) return false;  // it may be a gate
+    const StreamOrder::Visit visit(card_.order());
+    const auto pass = card_.pacer().admit_briefly(work, now);
+    if (!pass) return false;
+    if (last_in_turn_ != &work.model) last_in_turn_.store(nullptr, std::memory_order_relaxed);
+    own_launches.head_start.launched({}, {}, pass->likely_end);
+    if (call() != Result::success) return true;
+    note_launched(kernel, false, false, pass->soonest_end);
+    own_launches.last_stream = stream;
+    own_launches.soonest_end = pass->ends_are_its_streams ? pass->soonest_end : Time();
+    return true;
 }
 
 Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>& kernel,

@@ -70,6 +70,8 @@ private:
 
     bool is_crowded() const;
     Fence fence_of(std::unique_ptr<Marks> marks);
+    bool launch_briefly(const BriefWork& work, const std::shared_ptr<Kernel>& kernel,
+                        CUstream stream, Time now, const DriverCall& call);
     Pacer::Pass admit(const Work& work);
     Result submit(const Launch& launch, const std::shared_ptr<Kernel>& kernel, Pacer::Pass& pass,
                   const DriverCall& call);

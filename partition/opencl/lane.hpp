@@ -32,6 +32,9 @@ public:
         return true;
     }
 
+    // For a launch with no events. Unset if it must go to launch() after all.
+    std::optional<cl_int> launch_briefly(PacedKernel& kernel, const Geometry& geometry,
+                                         const std::function<cl_int()>& call);
     Enqueued launch(const Command& command, const Launch& launch);
     // For a function of the host's that the driver runs.
     Enqueued launch_native(const Command& command);

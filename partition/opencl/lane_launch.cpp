@@ -11,6 +11,32 @@ bool Lane::thread_feeds_several() const {
     return several = several || first != &slice_;
 }
 
+std::optional<cl_int> Lane::launch_briefly(PacedKernel& kernel, const Geometry& geometry,
+                                           const std::function<cl_int()>& call) {
+    if (cut_off() || quirks_.single_threaded || unset_user_events != 0 || !kept_queue_ ||
+        !stream_->in_order() || slice_.always_uses_twins()) {
+        return std::nullopt;
+    }
+    const os::NoCancellation holds_turn;
+    const Visit visit(*this);
+    if (!visit) return std::nullopt;
+    const Time now = pacer_.host().now();
+    const auto pass =
+        pacer_.admit_briefly({*stream_, *kernel.model(), geometry.items(),
+                              slice_.weight(geometry.groups(), false), delayed_until_},
+                             now);
+    if (!pass) return std::nullopt;
+    head_start_.returns(now);
+    head_start_.launched({}, slice_.real().profile.worth_listing, pass->soonest_end);
+    soonest_end_.store(pass->soonest_end, std::memory_order_relaxed);
+    return stream_->apart([&] {
+        const cl_int status = call();
+        const InPacing mark;
+        if (pass->ran_dry && !quirks_.starts_unflushed) vendor_.clFlush(queue_);
+        return status;
+    });
+}
+
 Enqueued Lane::launch(const Command& command, const Launch& launch) {
     if (cut_off()) return bypass(command);
     const os::NoCancellation holds_turn;

@@ -79,7 +79,12 @@ public:
         const auto call = [&](auto, cl_event* event, bool) {
             return gpu.compute(queues_[queue].first, shape.groups(), std::nullopt, event);
         };
-        return lane(queue).launch({{.bytes = 0}, call, {}, true},
+        const auto plainly = [&] { return call(0, nullptr, false); };
+        if (!wants_events) {
+            if (const auto status = lane(queue).launch_briefly(*kernel_, shape, plainly))
+                return Enqueued::refused(*status);
+        }
+        return lane(queue).launch({{.bytes = 0}, call, {}, wants_events},
                                   {kernel_, shape, {}, [] { return nullptr; }});
     }
 
@@ -111,6 +116,7 @@ public:
     MadeUpHost& host;
     MadeUpGpu gpu{host};
     bool has_twin = true;
+    bool wants_events = true;
     bool kernel_for_each_launch = false;
 
 private:
