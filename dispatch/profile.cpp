@@ -37,7 +37,7 @@ void add_driver(Profile& profile, const Identity& device) {
     if (device.platform.starts_with("NVIDIA") && has("cl_nv_device_attribute_query")) {
         profile.binaries_are_ptx = true;
         quirks.waits_spin = quirks.waits_lock_driver = quirks.stages_writes = true;
-        quirks.calls_must_not_meet = quirks.starts_unflushed = true;
+        quirks.calls_must_not_meet = true;
     } else if (has("cl_amd_device_attribute_query")) {
         profile.takes_unit_mask = device.driver_version.find("(HSA") != std::string_view::npos;
         quirks.first_look_is_stale = !profile.takes_unit_mask;

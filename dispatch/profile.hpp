@@ -34,8 +34,6 @@ struct Quirks {
     // NVIDIA 580: a thread that blocks in the driver keeps other threads' enqueues out.
     bool waits_lock_driver = false;
     bool calls_must_not_meet = false;  // NVIDIA 580; see Turnstile
-    // NVIDIA 580 starts a launch without a flush, which would add a quarter to its enqueue.
-    bool starts_unflushed = false;
     // NVIDIA's driver may read pageable memory within an enqueue, and programs come to rely on it.
     bool stages_writes = false;
     // AMD's, under Windows, updates a status only behind a marker that the first look enqueues.

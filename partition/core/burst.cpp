@@ -68,7 +68,7 @@ void Burst::take_over(const Outcome& ahead) {
     likely_end_ = std::max({likely_end_ + later, added_, start});
     latest_end_ = std::max(latest_end_ + later, likely_end_);
     seen_running_ = std::max(seen_running_, start);
-    delay(ahead.latest_end);
+    ahead_ended_by_ = ahead.latest_end;
     device_free_ = ahead.end_on_device;
     next_look_ = {};
 }
@@ -101,6 +101,7 @@ void Burst::book(const Estimate& cost, double weight, Time delayed_until, Time n
     unweighted_ += part_of_charge;
     weighted_ += part_of_charge * weight;
     ++launches_;
+    entering_.fetch_add(1, std::memory_order_relaxed);
 }
 
 bool Burst::add_briefly(const BriefWork& work, Time now) {
@@ -127,7 +128,6 @@ Fence* Burst::add(const Work& work, const Entry& entry, Time now) {
     predictable_ = predictable_ && entry.cost;
     exclusive_ = exclusive_ || work.exclusive;
     impatient_ = impatient_ || work.model->waits_for_others;
-    entering_.fetch_add(1, std::memory_order_relaxed);
 
     if (!holds(*work.stream)) tails_[tail_count_++] = {work.stream, work.stream.get(), nullptr, {}};
     Tail& tail = *std::ranges::find(tails(), work.stream.get(), &Tail::stream);
@@ -272,14 +272,13 @@ void Burst::teach(const Part& part, Duration took) const {
     if (overtaken_ != Time()) {
         model.waits_for_others = seen_running_ - overtaken_ < times::freed_within;
         if (model.waits_for_others) return;
-    } else if (launches_ == 1 && !accompanied_) {
+    } else if (launches_ == 1 && !accompanied_ && !queued_) {
         model.waits_for_others = false;
     }
     if (!part.cut) return model.record(part.items, took);
     // A size that the piece ahead has already put right says nothing more.
     if (part.cut->forced_pieces == 0 && (!follows_ || model.planner.is_steady()))
         model.planner.learn(part.rows, took, grant_, part.cut->ended == 0);
-    ++part.cut->ended;
     const Duration spent = part.cut->spent.load() + took;
     part.cut->spent = spent;
     if (!part.last) return;
@@ -314,6 +313,7 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
         all_timed = all_timed && took;
         accounted += took.value_or(part.expected);
         if (took) teach(part, *took);
+        if (part.cut) ++part.cut->ended;
     }
     // A loose burst's span may be mostly a wait, so its timed launches speak for the rest.
     if (loose_ && span_) {
@@ -353,7 +353,7 @@ Burst::Outcome Burst::settle(Time now, Cadence& cadence) {
 
 // From the last time that it was seen running, so that a stall of this thread is not lateness.
 void Burst::judge_lateness(Outcome& outcome, Duration span) const {
-    const Time free_from = std::max(start_, delayed_until_);
+    const Time free_from = std::max({start_, delayed_until_, ahead_ended_by_});
     const Duration planned = latest_end_ - start_;
     const Duration held_up = predictable_ ? held_up_ : Duration::zero();
     if (span_ || predictable_) {

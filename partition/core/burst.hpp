@@ -185,6 +185,7 @@ private:
     Time seen_running_;
     Time awaited_until_;  // before it was closed, so that is no idle time
     Time overtaken_;
+    Time ahead_ended_by_;
     Duration held_up_{};
     std::optional<DeviceSpan> span_;
     std::optional<Duration> device_free_;  // on its own clock, from the burst ahead

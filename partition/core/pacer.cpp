@@ -140,8 +140,11 @@ std::optional<Pacer::BriefPass> Pacer::admit_briefly(const BriefWork& work, Time
     if (burst == nullptr || to_time_ != 0 || !stragglers_.empty()) return std::nullopt;
     const bool ran_dry = burst->ran_dry(now);
     if (!burst->add_briefly(work, now)) return std::nullopt;
-    return BriefPass{burst->soonest_end(cadence_), burst->likely_end(cadence_),
-                     burst->has_one_stream(), ran_dry};
+    return BriefPass{{burst, {}},
+                     burst->soonest_end(cadence_),
+                     burst->likely_end(cadence_),
+                     burst->has_one_stream(),
+                     ran_dry};
 }
 
 Pacer::Pass Pacer::admit(const Work& work, const Patience& patience) {

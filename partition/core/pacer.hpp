@@ -61,8 +61,13 @@ public:
         bool scouts_ = false;
     };
 
-    // Leave to submit a brief launch. Nothing is to be told of it afterwards.
+    // Leave to submit a brief launch. Its burst cannot be closed while this lives.
     struct BriefPass {
+        struct Leave {
+            void operator()(Burst* left) const { left->submitted(); }
+        };
+
+        std::unique_ptr<Burst, Leave> burst;
         Time soonest_end;
         Time likely_end;
         bool ends_are_its_streams;

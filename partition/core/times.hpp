@@ -20,6 +20,8 @@ inline constexpr Duration longest_piece = 1s;
 // much of its work.
 inline constexpr Duration between_samples = 2ms;
 inline constexpr Duration tiny_launch = 100us;
+// Where the device is waiting for each short launch. A flush adds a quarter to NVIDIA's enqueue.
+inline constexpr Duration between_flushes = 100us;
 // One launch this much slower than the others may have had another program's frame inside it.
 inline constexpr Duration longest_intrusion = 25ms;
 // A device that is idle for less is of no use to anyone else, so the gap counts as work.

@@ -130,7 +130,8 @@ std::optional<Result> LaunchStream::launch(const Launch& launch, Time delayed_un
 
 bool LaunchStream::launch_briefly(const BriefWork& work, const std::shared_ptr<Kernel>& kernel,
                                   CUstream stream, Time now, const DriverCall& call) {
-    if (work.items == 1 && !kernel->ends_unaided) return false;  // it may be a gate
+    const bool may_be_gate = work.items == 1 && !kernel->ends_unaided;
+    if (may_be_gate || card_.order().is_claimed()) return false;
     const StreamOrder::Visit visit(card_.order());
     const auto pass = card_.pacer().admit_briefly(work, now);
     if (!pass) return false;

@@ -149,7 +149,8 @@ private:
     std::atomic<Time> delayed_until_{};  // transfers, or other devices, may hold launches up
     std::atomic<Time> soonest_end_{};    // of the last launch
     std::atomic<bool> flushed_{false};   // by pacing, at some time
-    VendorEvent marker_;                 // for the thread at the list's front
+    std::atomic<Time> next_flush_{};
+    VendorEvent marker_;  // for the thread at the list's front
 };
 
 }  // namespace clsplit::partition

@@ -29,10 +29,13 @@ std::optional<cl_int> Lane::launch_briefly(PacedKernel& kernel, const Geometry& 
     head_start_.returns(now);
     head_start_.launched({}, slice_.real().profile.worth_listing, pass->soonest_end);
     soonest_end_.store(pass->soonest_end, std::memory_order_relaxed);
+    flushed_.store(true, std::memory_order_relaxed);
+    const bool flushes = pass->ran_dry && now >= next_flush_.load();
+    if (flushes) next_flush_ = now + times::between_flushes;
     return stream_->apart([&] {
         const cl_int status = call();
         const InPacing mark;
-        if (pass->ran_dry && !quirks_.starts_unflushed) vendor_.clFlush(queue_);
+        if (flushes) vendor_.clFlush(queue_);
         return status;
     });
 }

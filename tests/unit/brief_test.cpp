@@ -63,4 +63,29 @@ TEST_CASE("most short launches take the short way") {
     CHECK(ratio(lab.turns.charged, 100ms) == Approx(1).epsilon(0.01));
 }
 
+TEST_CASE("a short launch is charged even if its call stalls in the driver") {
+    const BarePacer lab(true);
+    const auto stream = lab.new_stream();
+    lab.launch(stream, 20us, 2000);
+    lab.pacer.wait_for_burst(never);
+    lab.launch(stream, 20us);
+    lab.turns.charged = {};
+    {
+        const auto pass = lab.pacer.admit_briefly({*stream, *lab.model, 1, 1, {}}, lab.host.time);
+        REQUIRE(pass);
+        lab.host.idle_for(15ms);
+        stream->add(30ms);
+    }
+    lab.host.idle_for(50ms);
+    CHECK(lab.turns.charged > 28ms);
+}
+
+TEST_CASE("a thread that cannot keep up with the device does not flush at every launch") {
+    Lab lab("");
+    lab.wants_events = false;
+    lab.gpu.enqueue_time = 20us;
+    lab.repeat(100ms, [&] { lab.launch(10us); });
+    CHECK(lab.gpu.flushes < lab.gpu.kernels.size() / 3);
+}
+
 }  // namespace pacer_lab

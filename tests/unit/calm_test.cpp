@@ -167,12 +167,13 @@ TEST_CASE("a wait for a burst goes on when another thread queues one behind it")
     lab.host.idle_for(50ms);
 }
 
-TEST_CASE("a burst that was queued behind an overdue one is not taken to wait for others") {
+TEST_CASE("a burst behind an overdue one says nothing of whether its kernel waits for others") {
+    const bool same_kernel = GENERATE(false, true);
     BarePacer lab(true);
     const auto stream = lab.new_stream();
     lab.launch(stream, 3ms, 20);
     const auto overdue = std::exchange(lab.model, std::make_shared<KernelModel>());
-    const auto queued = lab.model;
+    const auto queued = lab.model = same_kernel ? overdue : lab.model;
     lab.launch(stream, 3ms, 20);
     lab.pacer.wait_for_burst(never);
     lab.model = overdue;
@@ -183,7 +184,7 @@ TEST_CASE("a burst that was queued behind an overdue one is not taken to wait fo
     lab.launch(lab.new_stream(), 1ms);
     lab.host.idle_for(300ms);
     CHECK(overdue->waits_for_others);
-    CHECK_FALSE(queued->waits_for_others);
+    CHECK(queued->waits_for_others == same_kernel);
 }
 
 }  // namespace pacer_lab

@@ -33,6 +33,7 @@ public:
 
     explicit MadeUpGpu(MadeUpHost& host) : host_(host) {
         clFlush = [](cl_command_queue queue) {
+            ++of(queue).gpu->flushes;
             of(queue).gpu->flushes_during_waits += of(queue).gpu->waits_;
             return CL_SUCCESS;
         };
@@ -121,6 +122,7 @@ public:
     std::deque<Command> kernels;
     std::vector<Duration> frame_waits;
     Duration worked{};
+    unsigned flushes = 0;
     unsigned flushes_during_waits = 0;
 
 private:
