@@ -27,16 +27,16 @@ struct Range {
 };
 
 // `why_own_call` is set for a launch that only the program's own call can make.
-cl_int pace(Queue& queue, Kernel& kernel, const Geometry& geometry, const char* why_own_call,
-            const Events& events, const VendorCall& call) {
+cl_int pace(Queue& queue, Kernel& kernel, const std::shared_ptr<partition::PacedKernel>& paced,
+            const Geometry& geometry, const char* why_own_call, const Events& events,
+            const VendorCall& call) {
     const auto why_unlistable = [&]() -> const char* {
         const bool sound = kernel.program->context.get() == queue.context.get() &&
                            events.suit(queue) && kernel.arguments_are_alive();
         return why_own_call != nullptr || sound ? why_own_call
                                                 : "it names objects that may not be valid";
     };
-    const partition::Launch launch{kernel.paced_on(*queue.device), geometry, kernel.arguments,
-                                   std::cref(why_unlistable)};
+    const partition::Launch launch{paced, geometry, kernel.arguments, std::cref(why_unlistable)};
     return through_lane(queue, events, {.bytes = 0}, call, [&](const partition::Command& command) {
         return queue.lane->launch(command, launch);
     });
@@ -53,13 +53,13 @@ auto range_call(const Queue& queue, const Kernel& kernel, Range range) {
 [[gnu::noinline]] cl_int pace(Queue& queue, Kernel& kernel, Range range, Events events) {
     const auto geometry = range.geometry();
     const auto call = range_call(queue, kernel, range);
+    const auto& paced = kernel.paced_on(*queue.device);
     if (geometry && events.count == 0 && events.out == nullptr) {
         const auto plainly = [&] { return call(events, false); };
-        if (const auto status = queue.lane->launch_briefly(*kernel.paced_on(*queue.device),
-                                                           *geometry, std::cref(plainly)))
+        if (const auto status = queue.lane->launch_briefly(*paced, *geometry, std::cref(plainly)))
             return *status;
     }
-    return pace(queue, kernel, geometry.value_or(Geometry()),
+    return pace(queue, kernel, paced, geometry.value_or(Geometry()),
                 geometry ? nullptr : "it has no sizes", events, std::cref(call));
 }
 
@@ -86,7 +86,8 @@ cl_int enqueue_task(cl_command_queue queue_handle, cl_kernel kernel_handle, cl_u
                                           real.out);
     };
     if (goes_straight(queue, events)) return straight_to_vendor(queue, events, false, call);
-    return pace(queue, kernel, Geometry(), "it is a single work-item", events, std::cref(call));
+    return pace(queue, kernel, kernel.paced_on(*queue.device), Geometry(),
+                "it is a single work-item", events, std::cref(call));
 }
 
 // The block of arguments holds the program's handles, where the vendor expects its own.

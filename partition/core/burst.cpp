@@ -23,14 +23,17 @@ bool Burst::runs_in(const Stream& stream) const {
     return false;
 }
 
+bool Burst::takes_more(Time now) const {
+    return !sealed_ && now < quiet_at() && !(queued_ && likely_end_ - start_ > times::bridge);
+}
+
 bool Burst::has_room(const Work& work, const Entry& entry, Time now) const {
     if (sealed_ || &turn_.source() != &work.turns) return false;
     const bool known_stream = holds(*work.stream);
     if (loose_) return known_stream && now < start_ + times::linger;
-    if (entry.alone || now >= quiet_at() || (!known_stream && tail_count_ == tails_.size())) {
+    if (entry.alone || !takes_more(now) || (!known_stream && tail_count_ == tails_.size())) {
         return false;
     }
-    if (queued_ && likely_end_ - start_ > times::bridge) return false;
     const bool in_line = known_stream && has_one_stream() && work.stream->in_order();
     if ((exclusive_ || work.exclusive) && !in_line) return false;
     return std::max(likely_end_, now) - start_ + entry.cost->size_under(grant_) <=
@@ -46,8 +49,7 @@ bool Burst::may_be_followed(const Work& work, const Entry& entry, Time now,
         return false;
     }
     const bool in_line = has_one_stream() && holds(*work.stream) && work.stream->in_order();
-    const bool both_batches =
-        launches_ > 1 && !entry.alone && entry.cost->worst < grant_.length / 4;
+    const bool both_batches = launches_ > 1 && !entry.alone && !entry.cost->is_always_timed(grant_);
     const Duration left = likely_end(cadence) - now;
     return (in_line || both_batches) && left <= grant_.length + times::quiet &&
            now < latest_end_ + times::quiet;
@@ -106,12 +108,12 @@ void Burst::book(const Estimate& cost, double weight, Time delayed_until, Time n
 
 bool Burst::add_briefly(const BriefWork& work, Time now) {
     const auto tail = std::ranges::find(tails(), &work.stream, &Tail::stream);
-    if (sealed_ || exclusive_ || impatient_ || now >= quiet_at() || tail == tails().end() ||
-        (queued_ && likely_end_ - start_ > times::bridge) || work.model.waits_for_others) {
+    if (!takes_more(now) || exclusive_ || impatient_ || tail == tails().end() ||
+        work.model.waits_for_others) {
         return false;
     }
     const auto cost = work.model.estimate_untimed(work.items);
-    if (!cost || cost->worst >= grant_.length / 4 ||
+    if (!cost || cost->is_always_timed(grant_) ||
         std::max(likely_end_, now) - start_ + 2 * cost->size_under(grant_) >
             room_for(work.runs_ahead, now)) {
         return false;

@@ -134,6 +134,7 @@ private:
     std::span<Tail> tails() { return {tails_.data(), tail_count_}; }
     // One launch overlaps nothing, and is timed.
     Duration fitted_plan() const { return scaled(likely_end_ - start_, launches_ > 1 ? fit_ : 1); }
+    bool takes_more(Time now) const;
     Duration room_for(bool runs_ahead, Time now) const;
     void book(const Estimate& cost, double weight, Time delayed_until, Time now);
     Cadence::End expected_end(const Cadence& cadence) const;

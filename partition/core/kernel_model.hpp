@@ -19,6 +19,7 @@ struct Estimate {
     Duration size_under(const Grant& grant) const {
         return grant.hard || likely >= grant.length / 4 ? worst : likely;
     }
+    bool is_always_timed(const Grant& grant) const { return worst >= grant.length / 4; }
 };
 
 // What one kernel's launches cost on one slice, and how its long ones are cut. It never stops

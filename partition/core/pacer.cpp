@@ -101,7 +101,7 @@ Burst::Entry Pacer::plan(const Work& work, const Grant& grant) const {
     Burst::Entry entry{.cost = work.model->estimate(work.items)};
     const bool doubted = to_time_ != 0;
     entry.timed =
-        work.model->due_for_timing(work.items) || doubted || entry.cost->worst >= grant.length / 4;
+        work.model->due_for_timing(work.items) || doubted || entry.cost->is_always_timed(grant);
     // Without the device's times, only a burst of its own shows what a launch costs.
     entry.alone = !entry.cost || (doubted && !device_gives_times_);
     return entry;

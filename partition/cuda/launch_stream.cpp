@@ -52,6 +52,11 @@ thread_local constinit struct {
     Time soonest_end{};
 } own_launches;
 
+void note_own_launch(CUstream stream, const auto& pass) {
+    own_launches.last_stream = stream;
+    own_launches.soonest_end = pass.ends_are_its_streams ? pass.soonest_end : Time();
+}
+
 // A launch takes either kind of handle, and each query refuses the other's.
 std::string_view name_of(const Launch& launch) {
     if (launch.blocks == 0) return "a graph";
@@ -139,8 +144,7 @@ bool LaunchStream::launch_briefly(const BriefWork& work, const std::shared_ptr<K
     own_launches.head_start.launched({}, {}, pass->likely_end);
     if (call() != Result::success) return true;
     note_launched(kernel, false, false, pass->soonest_end);
-    own_launches.last_stream = stream;
-    own_launches.soonest_end = pass->ends_are_its_streams ? pass->soonest_end : Time();
+    note_own_launch(stream, *pass);
     return true;
 }
 
@@ -167,8 +171,7 @@ Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>&
     }
     const bool may_be_gate = launch.blocks == 1 && launch.threads == 1 && !kernel->ends_unaided;
     note_launched(kernel, marks != nullptr, may_be_gate, pass.soonest_end);
-    own_launches.last_stream = launch.stream;
-    own_launches.soonest_end = pass.ends_are_its_streams ? pass.soonest_end : Time();
+    note_own_launch(launch.stream, pass);
     const bool unmeasured = to_time && !marks;
     pass.submitted(fence_of(std::move(marks)));
 
