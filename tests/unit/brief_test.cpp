@@ -6,7 +6,7 @@
 
 namespace pacer_lab {
 
-TEST_CASE("launches without events get the same share, queue and frames as those with") {
+TEST_CASE("launches without events get the same share and queue as those with") {
     const std::string configuration =
         GENERATE("", "time = '25%'", "burst = '300us'", "compute_units = 2");
     const Driver driver = GENERATE(Driver::nvidia, Driver::without_times);
@@ -66,10 +66,8 @@ TEST_CASE("most short launches take the short way") {
 TEST_CASE("a short launch is charged even if its call stalls in the driver") {
     const BarePacer lab(true);
     const auto stream = lab.new_stream();
-    lab.launch(stream, 20us, 2000);
-    lab.pacer.wait_for_burst(never);
+    lab.warm_up(stream, 20us, 2000);
     lab.launch(stream, 20us);
-    lab.turns.charged = {};
     {
         const auto pass = lab.pacer.admit_briefly({*stream, *lab.model, 1, 1, {}}, lab.host.time);
         REQUIRE(pass);

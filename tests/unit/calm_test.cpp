@@ -142,9 +142,7 @@ TEST_CASE("a burst behind one with another clock is charged in full, and is not 
     const auto first = lab.new_stream();
     const auto second = lab.new_stream();
     first->clock_offset = 24h;
-    lab.launch(first, 200us, 400);
-    lab.pacer.wait_for_burst(never);
-    lab.turns.charged = {};
+    lab.warm_up(first, 200us, 400);
     lab.launch(first, 200us, 20);
     second->end = first->end;
     lab.launch(second, 200us, 20);
@@ -156,8 +154,7 @@ TEST_CASE("a burst behind one with another clock is charged in full, and is not 
 TEST_CASE("a wait for a burst goes on when another thread queues one behind it") {
     const BarePacer lab(true);
     const auto stream = lab.new_stream();
-    lab.launch(stream, 4ms, 20);
-    lab.pacer.wait_for_burst(never);
+    lab.warm_up(stream, 4ms, 20);
     lab.launch(stream, 4ms);
     const Time end = stream->end;
     lab.host.start_thread("other", [&] { lab.launch(stream, 4ms); });
@@ -174,8 +171,7 @@ TEST_CASE("a burst behind an overdue one says nothing of whether its kernel wait
     lab.launch(stream, 3ms, 20);
     const auto overdue = std::exchange(lab.model, std::make_shared<KernelModel>());
     const auto queued = lab.model = same_kernel ? overdue : lab.model;
-    lab.launch(stream, 3ms, 20);
-    lab.pacer.wait_for_burst(never);
+    lab.warm_up(stream, 3ms, 20);
     lab.model = overdue;
     lab.launch(stream, 1050ms);
     lab.model = queued;

@@ -31,6 +31,16 @@ TEST_CASE("timing costs a kernel of any length little, and never stops") {
     CHECK((timed > 300 && timed < 600));
 }
 
+TEST_CASE("launches that take the short way come due for timing as often as others") {
+    KernelModel brief;
+    record(brief, 100, 10us);
+    KernelModel plain = brief;
+    for (int i = 0; i < 1000; ++i) {
+        const bool due = !brief.estimate_untimed(1000) && brief.due_for_timing(1000);
+        REQUIRE(due == plain.due_for_timing(1000));
+    }
+}
+
 TEST_CASE("a first launch that held a compilation is soon forgotten") {
     KernelModel model;
     record(model, 1, 80ms);

@@ -79,6 +79,13 @@ struct BarePacer {
         }
     }
 
+    // The kernel's cost is known afterwards, and nothing is in flight or charged.
+    void warm_up(const std::shared_ptr<MadeUpStream>& stream, Duration length, int times) const {
+        launch(stream, length, times);
+        pacer.wait_for_burst(never);
+        turns.charged = {};
+    }
+
     MadeUpHost& host = *new MadeUpHost;
     FreeTurns& turns = *new FreeTurns;
     Pacer& pacer;

@@ -172,7 +172,7 @@ TEST_CASE("a short launch now and then does not make waits for the long ones spi
     const auto round = [&] {
         for (int i = 0; i < 17; ++i) lab.wait(lab.launch(14ms));
         lab.gpu.group_time /= 8;
-        lab.wait(lab.launch(14ms / 8));
+        lab.wait(lab.launch(14'000us / 8));
         lab.gpu.group_time *= 8;
     };
     lab.repeat(500ms, round);
