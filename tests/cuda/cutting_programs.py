@@ -11,16 +11,13 @@ import time
 from ctypes import addressof, byref, c_double, c_int, c_uint64, c_void_p
 from pathlib import Path
 
+from driver_api import words
 from stand_in import Cuda
 
 CORPUS = Path(__file__).resolve().parents[1] / "twins/corpus/cuda"
 PTX = (CORPUS / "kernels.ptx").read_bytes()
 FIELDS = ("count", "by_twin", "constant", "shared_limit", "cache_config", "shared_bytes", "threads", "highest_sm")
 MAX_REGISTERS, ERROR_LOG, OPTIMIZATION, UNKNOWN_OPTION = 0, 5, 7, 21
-
-
-def words(*values):
-    return (c_uint64 * len(values))(*values)
 
 
 def options(**given):

@@ -12,7 +12,8 @@ import time
 from ctypes import byref, c_double, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 
-from stand_in import MIB, Cuda, LaunchParams
+from driver_api import LaunchParams
+from stand_in import MIB, Cuda
 
 API = (Path(__file__).resolve().parents[2] / "partition/cuda/api.hpp")
 

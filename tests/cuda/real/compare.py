@@ -21,7 +21,11 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
+
+import driver_calls
+import random_kernels
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77
@@ -47,6 +51,8 @@ class Program:
     flags: tuple = ()
     expected: list = None  # where native's answer is not the right one
     from_ptx: bool = False
+    cut: tuple = ()  # kernels that must be cut where all are asked to be
+    whole: tuple = ()  # and those that must not
     kernel_cache: Path = None  # where it does not follow XDG_CACHE_HOME
 
 
@@ -87,20 +93,39 @@ def hashcat(options, folder):
                    from_ptx=True, kernel_cache=packed and packed / "kernels")
 
 
-def nvcc(options, folder, name="static_runtime", target="-arch=native", **rest):
+def compiled(options, source, output, *flags):
     compiler = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
     if not compiler:
         raise Skip("there is no nvcc")
-    built = subprocess.run([compiler, "-std=c++17", target, "-cudart=static", "-o", folder / name, HERE / f"{name}.cu"],
+    built = subprocess.run([compiler, "-std=c++17", *flags, "-o", output, source],
                            capture_output=True, text=True, check=False, timeout=options.timeout)
     if built.returncode != 0:
         raise Skip(f"nvcc failed: {built.stderr[-400:]}")
-    return Program([folder / name], **rest)
+    return output
+
+
+def nvcc(options, folder, name="static_runtime", target="-arch=native", **rest):
+    return Program([compiled(options, HERE / f"{name}.cu", folder / name, target, "-cudart=static")], **rest)
+
+
+def calls(options, folder):
+    for name, flags in driver_calls.IMAGES.items():
+        compiled(options, HERE / "driver_calls.cu", folder / name, *flags)
+    return Program([sys.executable, "-B", driver_calls.__file__, folder], from_ptx=True,
+                   cut=driver_calls.CUT, whole=driver_calls.WHOLE)
+
+
+def arithmetic(options, folder):
+    (folder / "random.cu").write_text(random_kernels.source())
+    ptx = compiled(options, folder / "random.cu", folder / "random.ptx", "-ptx", "-arch=compute_75")
+    return Program([sys.executable, "-B", random_kernels.__file__, ptx], from_ptx=True, cut=random_kernels.NAMES)
 
 
 PROGRAMS = {
     "nvcc": nvcc,
     "nvcc-ptx": lambda *given: nvcc(*given, "from_ptx", "-gencode=arch=compute_75,code=compute_75", from_ptx=True),
+    "driver-calls": calls,
+    "arithmetic": arithmetic,
     "torch-compile": lambda *_: job("torch", "torch_compile"),
     "torch": lambda *_: job("torch", "torch_eager"),
     "torch-graph": lambda *_: job("torch", "torch_graph"),
@@ -122,7 +147,7 @@ class Outcome:
     seconds: float
     tail: str
     paced: bool
-    cut: bool
+    cut: set
     remarks: list
 
 
@@ -160,7 +185,7 @@ def run(options, program, folder, flags):
     log = (own / "log").read_text(errors="replace") if (own / "log").exists() else ""
     return Outcome(answer, time.monotonic() - began, f"{ending}\n{text[-1200:]}",
                    any(seat["api"] == "cuda" and seat["longest_burst_ms"] for seat in seen),
-                   bool(re.search(r"cut \S+ into", log)),
+                   set(re.findall(r"cut (\S+) into", log)),
                    sorted({*COMPLAINT.findall(text), *re.findall(r"\S+ is not cut: .*", log)[:6],
                            *(warning for seat in seen for warning in seat["warnings"])}))
 
@@ -173,6 +198,14 @@ def difference(answer, expected):
         "." in one and math.isclose(float(one), float(other), rel_tol=TOLERANCE) or one == other
         for one, other in zip(answer, expected))
     return f"within {TOLERANCE:g}" if close else None
+
+
+def fault_in_cutting(program, cut):
+    if not cut:
+        return "no launch was cut"
+    if wrong := sorted({*program.cut} - cut | {*program.whole} & cut):
+        return f"wrongly cut, or left whole: {', '.join(wrong)}"
+    return None
 
 
 def try_program(options, name):
@@ -195,9 +228,9 @@ def try_program(options, name):
         if not held.answer:
             fault = held.tail
         elif not agreement:
-            fault = f"it gave {held.answer}, not {expected}"
+            fault = ", ".join(f"{one} for {other}" for one, other in zip_longest(held.answer, expected) if one != other)
         elif title in CUTTING:
-            fault = None if held.cut else "no launch was cut"
+            fault = fault_in_cutting(program, held.cut)
         else:
             fault = None if held.paced else "no launch was seen to be paced"
         lines += [f"{title}: {held.seconds:.1f} s, {fault or agreement}", *(f"  {each}" for each in held.remarks)]
