@@ -58,12 +58,12 @@ NamedDrivers drivers_from_variables() {
 
 Drivers drivers_as_spelt() {
     if (const auto folder = os::variable("CLSPLIT_VENDORS"))
-        return drivers_in(uncovered(os::path_from(*folder)));
+        return drivers_uncovered(os::path_from(*folder));
     const NamedDrivers named = drivers_from_variables();
     Drivers drivers = the_loader().reads_filenames ? named.first : Drivers();
-    std::ranges::copy(named.in_place_of_folder ? *named.in_place_of_folder
-                                               : drivers_in(uncovered(loader_folder())),
-                      std::back_inserter(drivers));
+    std::ranges::copy(
+        named.in_place_of_folder ? *named.in_place_of_folder : drivers_uncovered(loader_folder()),
+        std::back_inserter(drivers));
     return drivers;
 }
 

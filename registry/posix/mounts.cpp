@@ -3,6 +3,10 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
 #include "os/program.hpp"
 #include "registry/posix/cuda_folder.hpp"
 #include "registry/posix/service.hpp"
@@ -20,6 +24,25 @@ constexpr const char* moved_driver = "/etc/clsplit/boinc-real-cuda/driver";
 // With the dash, a source that has gone does not keep the service from starting.
 std::string mount_line(const fs::path& source, const fs::path& place) {
     return "BindReadOnlyPaths=-" + source.string() + ':' + unit_quoted(place) + '\n';
+}
+
+// Follows links one step at a time, since any of them may lead into the covered folder.
+fs::path uncovered(const fs::path& place) {
+    constexpr int most_links = 40;
+    std::error_code ignored;
+    const fs::path covered = fs::canonical(system_vendors, ignored);
+    fs::path reached, rest = fs::absolute(place, ignored);
+    for (int links = 0; !rest.empty() && links <= most_links;) {
+        const fs::path next = reached / *rest.begin();
+        rest = std::accumulate(std::next(rest.begin()), rest.end(), fs::path(), std::divides());
+        if (const fs::path target = fs::read_symlink(next, ignored); !target.empty()) {
+            rest = rest.empty() ? target : target / rest;
+            ++links;
+        } else {
+            reached = next.lexically_normal() / "" == covered / "" ? moved_vendors : next;
+        }
+    }
+    return rest.empty() ? reached : place;
 }
 
 }  // namespace
@@ -71,11 +94,12 @@ bool has_lost_mounts(const fs::path& process, std::string_view drop_in) {
            lacks(moved_driver, own.cuda / links.back().name, own.cuda / links.front().name);
 }
 
-fs::path uncovered(const fs::path& place) {
-    const fs::path inside = place.lexically_normal().lexically_relative(system_vendors);
-    if (inside.empty() || *inside.begin() == ".." || icd_files_in(moved_vendors).empty())
-        return place;
-    return moved_vendors / inside;
+Drivers drivers_uncovered(const fs::path& place) {
+    if (icd_files_in(moved_vendors).empty()) return drivers_in(place);
+    Drivers drivers;
+    for (const fs::path& file : icd_files_in(uncovered(place)))
+        std::ranges::move(drivers_in(uncovered(file)), std::back_inserter(drivers));
+    return drivers;
 }
 
 bool maps_moved_driver(std::string_view maps) {

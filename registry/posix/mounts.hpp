@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "registry/icd_files.hpp"
 #include "registry/posix/edits.hpp"
 
 namespace clsplit::registry {
@@ -27,8 +28,8 @@ bool mounts_are_refused();
 // started before that was written, or a driver may have been replaced under it.
 bool has_lost_mounts(const std::filesystem::path& process, std::string_view drop_in);
 
-// `place`, or where it has been moved to if this process has it covered.
-std::filesystem::path uncovered(const std::filesystem::path& place);
+// What drivers_in() would give without the mounts, if this process has them.
+Drivers drivers_uncovered(const std::filesystem::path& place);
 
 // Whether the process with these /proc/PID/maps has clsplit's libcuda in the driver's place.
 bool maps_moved_driver(std::string_view maps);

@@ -67,6 +67,19 @@ class Files(machine.Case):
             self.clsplit(*undo)
             self.assertEqual(tree("/etc"), before)
 
+    def test_the_services_own_folder_may_lead_into_the_one_that_is_covered(self):
+        Path("/etc/whole").symlink_to(VENDORS)
+        for folder, target in (("absolute", VENDORS), ("relative", "../OpenCL/vendors"), ("twice", "/etc/whole")):
+            Path("/etc", folder).mkdir()
+            Path("/etc", folder, "chosen.icd").symlink_to(f"{target}/stand-in.icd")
+        for place in ("whole", "absolute", "relative/", "twice", "twice/chosen.icd"):
+            with self.subTest(place):
+                write(DROP_IN.with_name("own.conf"), f"[Service]\nEnvironment=OCL_ICD_VENDORS=/etc/{place}\n")
+                self.clsplit("boinc", "enable")
+                listed = run(*machine.as_service(self.command, "list", "--json")).stdout
+                self.assertEqual(listed, self.clsplit("list", "--json").stdout)
+                self.assertIn("Stand-in GPU", listed)
+
     def test_a_step_that_fails_half_way_changes_nothing(self):
         self.mount("-t", "tmpfs", "-o", "ro", "none", "/etc/systemd/system")
         before = tree("/etc")
