@@ -93,9 +93,9 @@ TEST_CASE("PTX that is not fully understood gets no twin") {
     CHECK(ptx_has(ptx_refusal(ptx_module("{")), "ends too soon"));
 }
 
-TEST_CASE("pinning needs sm_70") {
-    CHECK(ptx_has(ptx_refusal(ptx_module("", "", "sm_61"), Form::pinned), "too old"));
-    CHECK(ptx_refusal(ptx_module("", "", "sm_61"), Form::cut).empty());
+TEST_CASE("pinning needs PTX for sm_35") {
+    CHECK(ptx_has(ptx_refusal(ptx_module("", "", "sm_30"), Form::pinned), "too old"));
+    CHECK(ptx_refusal(ptx_module("", "", "sm_30"), Form::cut).empty());
     CHECK(ptx_refusal(ptx_module("", "", "sm_120a, texmode_independent"), Form::pinned).empty());
 }
 

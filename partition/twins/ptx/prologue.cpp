@@ -5,7 +5,18 @@
 namespace clsplit::partition::ptx {
 namespace {
 
-// The text below writes $ for name_prefix and # for the width of an address.
+// Some 2 us. PTX for an older GPU cannot sleep, and raising its target would change its meaning.
+std::string_view nap(const Module& module) {
+    if (module.architecture >= 70 && module.isa_version >= 63) return "nanosleep.u32 2000;";
+    return R"(mov.u32 %$start, %clock;
+$nap:
+	mov.u32 %$a, %clock;
+	sub.u32 %$a, %$a, %$start;
+	setp.lt.u32 %$p, %$a, 4000;
+	@%$p bra $nap;)";
+}
+
+// The text below writes $ for name_prefix, # for the width of an address, and ~ for a nap.
 std::string expanded(std::string_view text, const Module& module) {
     std::string result;
     for (const char c : text) {
@@ -13,6 +24,8 @@ std::string expanded(std::string_view text, const Module& module) {
             result += name_prefix;
         } else if (c == '#') {
             result += std::to_string(module.address_bits);
+        } else if (c == '~') {
+            result += expanded(nap(module), module);
         } else {
             result += c;
         }
@@ -82,7 +95,7 @@ $poll:
 	setp.ge.u32 %$p, %$drawn, %$count;
 	setp.ne.or.u32 %$p, %$open, 0, %$p;
 	@%$p bra $draw;
-	nanosleep.u32 2000;
+	~
 	add.u32 %$polls, %$polls, 1;
 	setp.eq.u32 %$p, %$drawn, %$seen;
 	selp.u32 %$polls, %$polls, 0, %$p;

@@ -20,14 +20,15 @@ void check_form(const Module& module, Form form) {
         throw NoTwin("its PTX has an unknown address size");
     }
     if (form == Form::pinned && !can_pin(module)) {
-        throw NoTwin("its PTX is for a GPU too old to pin (before sm_70)");
+        throw NoTwin("its PTX is for a GPU too old to pin (before sm_35)");
     }
 }
 
 }  // namespace
 
+// The first with atomic maxima of 64 bits.
 bool can_pin(const Module& module) {
-    return module.architecture >= 70 && module.isa_version >= 63;
+    return module.architecture >= 35;
 }
 
 TwinModule rewrite(std::string_view binary, Form form) {
