@@ -14,6 +14,11 @@ void before_end(const Leave& leave) {
     Card::may_hold_call() ? on_own_account(leave) : Events::abandon_all();
 }
 
+void forget_code_and_launches_in(CUcontext context) {
+    Modules::instance().drop_owned_by(context);
+    OpenEnds::instance().drop_owned_by(context);
+}
+
 // cuCtxDetach ends a context unless it was attached again, which hardly any program does.
 template <auto real>
 Result destroy_context(CUcontext context) {
@@ -22,7 +27,7 @@ Result destroy_context(CUcontext context) {
     if (result != Result::success || context == nullptr) return result;
     on_own_account([&] {
         Ledger::instance().drop_owned_by(context);
-        Modules::instance().drop_owned_by(context);
+        forget_code_and_launches_in(context);
     });
     return result;
 }
@@ -40,22 +45,32 @@ bool has_primary_context(CUdevice device) {
     return active != 0;
 }
 
-// Nothing says which context is the primary one, nor beforehand whether a release is its last.
+// Null unless it is active, since asking would start it.
+CUcontext primary_context(CUdevice device) {
+    CUcontext context = nullptr;
+    if (has_primary_context(device) &&
+        driver.cuDevicePrimaryCtxRetain(&context, device) == Result::success) {
+        driver.cuDevicePrimaryCtxRelease(device);
+    }
+    return context;
+}
+
+// Nothing says beforehand whether a release is its last, nor which green contexts end with it.
 template <auto real, bool resets>
 Result end_primary_context(CUdevice device) {
     const Card* card = nullptr;
-    bool was_active = false;
+    CUcontext primary = nullptr;
     before_end([&] {
         card = Card::of(device);
         if (card != nullptr) leave_contexts_on(card);
-        was_active = has_primary_context(device);
+        primary = primary_context(device);
     });
     const Result result = (driver.*real)(device);
-    if (result != Result::success || card == nullptr || !was_active) return result;
+    if (result != Result::success || card == nullptr || primary == nullptr) return result;
     on_own_account([&] {
         if (!resets && has_primary_context(device)) return;
         Ledger::instance().drop_owned_on(*card);
-        Modules::instance().drop_owned_on(device);
+        forget_code_and_launches_in(primary);
     });
     return result;
 }

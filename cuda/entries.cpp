@@ -94,6 +94,7 @@ Entries::Entries() {
     hooks.cuGetProcAddress = get_address<&Functions::cuGetProcAddress>;
     hooks.cuGetProcAddress_v2 = get_address<&Functions::cuGetProcAddress_v2>;
     add_launch_hooks(hooks);
+    add_wait_hooks(hooks);
     add_transfer_hooks(hooks);
     add_module_hooks(hooks);
     add_linker_hooks(hooks);

@@ -13,6 +13,7 @@ using namespace partition::cuda;
 
 // Each fills in its part of the table.
 void add_launch_hooks(Functions& hooks);
+void add_wait_hooks(Functions& hooks);
 void add_transfer_hooks(Functions& hooks);
 void add_module_hooks(Functions& hooks);
 void add_linker_hooks(Functions& hooks);

@@ -1,4 +1,4 @@
-// Every way to start a kernel, and the wait for a stream of them.
+// Every way to start a kernel.
 #include "cuda/hooks.hpp"
 #include "partition/cuda/contexts.hpp"
 
@@ -86,17 +86,6 @@ Result launch_on_several(LaunchParams* launches, unsigned count, unsigned flags)
         count, flags);
 }
 
-template <auto real, NullStream null>
-Result await_stream(CUstream stream) {
-    if (!Card::all_run_free()) {
-        on_own_account([&] {
-            if (!LaunchStream::begins_long_wait(meant(stream, null))) return;
-            if (const auto awaited = stream_for(meant(stream, null))) awaited->doze();
-        });
-    }
-    return (driver.*real)(stream);
-}
-
 Launch legacy_launch(Opaque function, int width, int height, CUstream stream) {
     return {.what = function,
             .stream = stream,
@@ -111,7 +100,6 @@ void add_launch_hooks(Functions& hooks) {
     CLSPLIT_HOOK_BOTH(hooks, cuLaunchCooperativeKernel, launch_cooperative);
     CLSPLIT_HOOK_BOTH(hooks, cuLaunchKernelEx, launch_configured);
     CLSPLIT_HOOK_BOTH(hooks, cuGraphLaunch, launch_graph);
-    CLSPLIT_HOOK_BOTH(hooks, cuStreamSynchronize, await_stream);
     hooks.cuLaunchCooperativeKernelMultiDevice = launch_on_several;
     hooks.cuLaunch = [](Opaque function) {
         return pace<&Functions::cuLaunch>(legacy_launch(function, 1, 1, nullptr), function);

@@ -73,11 +73,12 @@ void withdraw_export(void* resolver) {
 // Each export is an indirect function, so whoever asks for it is given its target. A program that
 // binds at its start asks before bind_targets() has run, and gets a relay.
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `name`.
-#define CLSPLIT_EXPORT(name, ...)                                                            \
-    extern "C" decltype(targets.name) resolve_##name() {                                     \
-        return targets.name != nullptr ? targets.name : &relay<&Targets::name, __VA_ARGS__>; \
-    }                                                                                        \
-    extern "C"                                                                               \
+#define CLSPLIT_EXPORT(name, ...)                         \
+    extern "C" decltype(targets.name) resolve_##name() {  \
+        if (targets.name != nullptr) return targets.name; \
+        return relay<&Targets::name>;                     \
+    }                                                     \
+    extern "C"                                            \
         [[gnu::visibility("default"), gnu::ifunc("resolve_" #name)]] Result name(__VA_ARGS__);
 // NOLINTEND(bugprone-macro-parentheses)
 CLSPLIT_CUDA_HELD(CLSPLIT_EXPORT)

@@ -232,6 +232,8 @@ struct ArrayShape3D {
     CLSPLIT_BOTH_STREAMS(X, cuLaunchKernelEx, const ExtendedConfig*, Opaque, void**, void**) \
     CLSPLIT_BOTH_STREAMS(X, cuGraphLaunch, Opaque, CUstream) \
     CLSPLIT_BOTH_STREAMS(X, cuStreamSynchronize, CUstream) \
+    X(cuCtxSynchronize, void) \
+    X(cuCtxSynchronize_v2, CUcontext) \
     X(cuLaunchCooperativeKernelMultiDevice, LaunchParams*, unsigned, unsigned) \
     X(cuLaunch, Opaque) \
     X(cuLaunchGrid, Opaque, int, int) \
@@ -282,6 +284,7 @@ struct ArrayShape3D {
     X(cuDeviceGetName, char*, int, CUdevice) \
     X(cuDeviceGetUuid, unsigned char*, CUdevice) \
     X(cuDevicePrimaryCtxGetState, CUdevice, unsigned*, int*) \
+    X(cuDevicePrimaryCtxRetain, CUcontext*, CUdevice) \
     X(cuCtxGetCurrent, CUcontext*) \
     X(cuCtxGetDevice, CUdevice*) \
     X(cuCtxPushCurrent_v2, CUcontext) \

@@ -26,13 +26,6 @@ Contexts& contexts() {
     return made;
 }
 
-// One handle stands for every thread's own stream.
-const void* identity_of(CUstream stream) {
-    thread_local const char own_stream = 0;
-    if (reinterpret_cast<std::size_t>(stream) == per_thread_stream) return &own_stream;
-    return stream;
-}
-
 template <class Choice>
 void leave_chosen(const Choice& is_chosen) {
     const std::lock_guard one_at_a_time(contexts().leaving);

@@ -143,7 +143,7 @@ bool LaunchStream::launch_briefly(const BriefWork& work, const std::shared_ptr<K
     if (last_in_turn_ != &work.model) last_in_turn_.store(nullptr, std::memory_order_relaxed);
     own_launches.head_start.launched({}, {}, pass->likely_end);
     if (call() != Result::success) return true;
-    note_launched(kernel, false, false, pass->soonest_end);
+    note_launched(kernel, end_->add_launch(), false, false, pass->soonest_end);
     note_own_launch(stream, *pass);
     return true;
 }
@@ -161,6 +161,7 @@ Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>&
         if (marks) events_->give_back(std::exchange(tail_, marks->start));
         return result;
     }
+    const auto count = end_->add_launch();
     if (marks && loads) marks->idle += Clock::now() - began;
     if (loads) kernel->loaded = true;
 
@@ -170,7 +171,7 @@ Result LaunchStream::submit(const Launch& launch, const std::shared_ptr<Kernel>&
         marks.reset();
     }
     const bool may_be_gate = launch.blocks == 1 && launch.threads == 1 && !kernel->ends_unaided;
-    note_launched(kernel, marks != nullptr, may_be_gate, pass.soonest_end);
+    note_launched(kernel, count, marks != nullptr, may_be_gate, pass.soonest_end);
     note_own_launch(launch.stream, pass);
     const bool unmeasured = to_time && !marks;
     pass.submitted(fence_of(std::move(marks)));
@@ -248,8 +249,9 @@ LaunchStream::Gate LaunchStream::shut_gate() {
     return gate_;
 }
 
-void LaunchStream::note_launched(const std::shared_ptr<Kernel>& kernel, bool timed,
-                                 bool may_be_gate, Time soonest_end) {
+void LaunchStream::note_launched(const std::shared_ptr<Kernel>& kernel, StreamEnd::Count count,
+                                 bool timed, bool may_be_gate, Time soonest_end) {
+    if (timed) end_->close_up_to(count);
     const bool fenced = !timed && !sparing_ && kernel->to_fence > 0 && kernel->to_fence-- > 0;
     CUevent tail = fenced ? events_->record(handle_) : nullptr;
     const auto gate_can_move = [this] {
@@ -262,6 +264,7 @@ void LaunchStream::note_launched(const std::shared_ptr<Kernel>& kernel, bool tim
     const std::lock_guard lock(mutex_);
     if (last_ != kernel) last_ = kernel;
     events_->give_back(std::exchange(tail_, tail));
+    before_tail_ = count;
     if (gate_end != nullptr) {
         events_->give_back(gate_.end);
         const Time deadline = std::max(Clock::now(), soonest_end_) + patience_at_gate;
@@ -279,10 +282,13 @@ Fence LaunchStream::mark() {
         if (last_) last_->to_fence = launches_to_fence;
         return {};
     }
+    const auto count = before_tail_;
     lock.unlock();
     if (end == nullptr) end = events_->record(handle_);
     if (end == nullptr) return {};
-    return fence_of(std::unique_ptr<Marks>(new (std::nothrow) Marks{nullptr, end}));
+    std::unique_ptr<Marks> marks(new (std::nothrow) Marks{nullptr, end});
+    if (marks) end_->close_up_to(count);
+    return fence_of(std::move(marks));
 }
 
 Fence LaunchStream::mark_others() {

@@ -2,6 +2,7 @@
 
 #include "partition/cuda/card.hpp"
 #include "partition/cuda/events.hpp"
+#include "partition/cuda/open_ends.hpp"
 
 namespace clsplit::partition::cuda {
 
@@ -34,7 +35,10 @@ struct Marks;
 class LaunchStream final : public Stream, public std::enable_shared_from_this<LaunchStream> {
 public:
     LaunchStream(Card& card, std::shared_ptr<Events> events, CUstream handle)
-        : card_(card), events_(std::move(events)), handle_(handle) {}
+        : card_(card),
+          events_(std::move(events)),
+          handle_(handle),
+          end_(OpenEnds::instance().end_of(card.device(), events_->context(), handle)) {}
     ~LaunchStream();
 
     Card& card() const { return card_; }
@@ -76,12 +80,13 @@ private:
     Result submit(const Launch& launch, const std::shared_ptr<Kernel>& kernel, Pacer::Pass& pass,
                   const DriverCall& call);
     Gate shut_gate();
-    void note_launched(const std::shared_ptr<Kernel>& kernel, bool timed, bool may_be_gate,
-                       Time soonest_end);
+    void note_launched(const std::shared_ptr<Kernel>& kernel, StreamEnd::Count count, bool timed,
+                       bool may_be_gate, Time soonest_end);
 
     Card& card_;
     const std::shared_ptr<Events> events_;
     CUstream handle_;
+    const std::shared_ptr<StreamEnd> end_;
 
     std::atomic<int> fences_held_{0};  // by the pacer
     // The last launch was let in behind overdue work, and with no event.
@@ -95,6 +100,7 @@ private:
     std::mutex mutex_;
     std::shared_ptr<Kernel> last_;
     CUevent tail_ = nullptr;  // behind `last_`, if any
+    StreamEnd::Count before_tail_{};
     Time soonest_end_{};
     Gate gate_;
 };

@@ -259,6 +259,54 @@ def behind_a_waiter(loaded):
     return [outcome(seen), cu.take("time_outs")]
 
 
+def beside_a_short_waiter(wait):
+    """A kernel in another stream has always ended at once, so that it gets no event. This time it waits for the
+    thread that launches a long one. Once the program has waited for it, that one can have its twin."""
+    cu = Cuda().start()
+    own, other = (cu.made("cuStreamCreate", 1) for _ in range(2))
+    function, waiter = from_text(cu), cu.task(30e6, waits=True)
+
+    def long_launch():
+        launch = Launch(grid=(2000, 1, 1), nanoseconds=20000)
+        assert launch.send(cu, function, own) == 0
+        return outcome(launch.seen())
+
+    long_launch()
+    cu.cuStreamSynchronize(own)
+    for _ in range(200):
+        cu.stand_in_release(waiter)
+        cu.launch(waiter, other)
+    cu.launch(waiter, other)
+    beside = long_launch()
+    cu.stand_in_release(waiter)
+    cu.must(wait, other if "Stream" in wait else 0)
+    cu.cuStreamSynchronize(own)
+    return [beside, long_launch(), cu.take("time_outs")]
+
+
+def library_unloaded_from_nowhere():
+    cu = Cuda().start()
+    library = cu.made("cuLibraryLoadData", PTX, *(0,) * 6)
+    seen = outcome(run(cu, cu.made("cuLibraryGetKernel", library, b"plain")))
+    cu.cuCtxSetCurrent(0)
+    cu.must("cuLibraryUnload", library)
+    return [seen, cu.take("twins")]
+
+
+def beside_the_primary_context():
+    cu = Cuda().start()
+    cu.made("cuCtxCreate", 0, 0)
+    function = from_text(cu)
+    cu.must("cuDevicePrimaryCtxRelease_v2", 0)
+    return outcome(run(cu, function))
+
+
+def for_target(target):
+    cu = Cuda().start()
+    seen = run(cu, from_text(cu, text=PTX.replace(b"sm_75", target.encode())))
+    return [outcome(seen), seen["highest_sm"] == 1, "nanosleep" in last_twin(cu)]
+
+
 def meanwhile(act):
     """What another thread does once a launch has begun, and how much of the launch was sent by its end."""
     cu = Cuda().start()

@@ -61,6 +61,18 @@ class Forced(Case):
     def test_a_fault_shows_after_the_launch_and_a_refused_piece_is_not_hidden(self):
         self.assertEqual(self.answer(*held(), *program("failing_piece", "pieces_to_fault")), [0, 700, [0, 1]])
         self.assertEqual(self.answer(*held(), *program("failing_piece", "pieces_to_refusal")), [701, 0, [0, 1]])
+        self.environment["CUDA_LAUNCH_BLOCKING"] = "1"
+        self.assertEqual(self.answer(*held(), *program("failing_piece", "pieces_to_fault")), [700, 700, [0, 1]])
+
+    def test_a_twin_lasts_as_long_as_its_code_whichever_context_is_current_or_ends(self):
+        self.assertEqual(self.answer(*held(), *program("library_unloaded_from_nowhere")), ["cut", 0])
+        self.assertEqual(self.answer(*held(), *program("beside_the_primary_context")), "cut")
+
+    def test_ptx_for_an_older_card_is_pinned_without_what_that_lacks(self):
+        for target, pinned, sleeps in (("sm_75", True, True), ("sm_52", True, False), ("sm_30", False, False)):
+            seen = self.answer(*held("--compute-units", "2"), *program("for_target", target))
+            self.assertEqual(seen, ["cut", pinned, sleeps])
+        self.assertEqual(self.log.read_text().count("plain is not pinned"), 1)
 
     def test_a_handle_that_is_used_again_does_not_inherit_a_twin(self):
         for end, (before, after, twins) in self.answer(*held(), *program("handles_used_again")).items():
@@ -86,6 +98,10 @@ class Planned(Case):
     def test_the_defaults_cut_unless_the_program_works_beside_its_kernel(self):
         self.assertEqual(self.answer(*held(), *program("long_launches", "0", "4"))["by_twin"], [0, 1, 1, 1])
         self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "4"))["by_twin"], [0, 1, 1, 0])
+
+    def test_no_twin_is_loaded_while_an_untimed_kernel_in_another_stream_may_wait(self):
+        for wait in ("cuStreamSynchronize", "cuCtxSynchronize", "cuCtxSynchronize_v2"):
+            self.assertEqual(self.answer(*held(), *program("beside_a_short_waiter", wait)), ["whole", "cut", 0])
 
     def test_beside_frames_it_is_cut_all_the_same(self):
         self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "6", "14000"))["by_twin"], [0] + [1] * 5)

@@ -145,8 +145,8 @@ EXPORT(cuCtxGetId, (CUcontext handle, unsigned long long* id), const auto* conte
 EXPORT(cuCtxGetDevice, (CUdevice* device), return has_context() ? answer(device, current()->device) : Result::invalid_context)
 EXPORT(cuCtxPushCurrent_v2, (CUcontext context), ++context_depth; current() = reinterpret_cast<Context*>(context); return ok)
 EXPORT(cuCtxPopCurrent_v2, (CUcontext* context), cuCtxGetCurrent(context); --context_depth; return ok)
-EXPORT(cuDevicePrimaryCtxRetain, (Context** context, Size device),
-       *context = &machine.primaries.at(device & 1); ++(*context)->references; (*context)->active = true; return ok)
+EXPORT(cuDevicePrimaryCtxRetain, (CUcontext* handle, CUdevice device), Context& context = machine.primaries.at(static_cast<Size>(device & 1));
+       ++context.references; context.active = true; return answer(handle, reinterpret_cast<CUcontext>(&context)))
 EXPORT(cuDevicePrimaryCtxGetState, (CUdevice device, U*, int* active),
        return answer(active, machine.primaries.at(static_cast<Size>(device)).active))
 NOTED(cuCtxDestroy, (CUcontext c), (c), end_context(reinterpret_cast<Context*>(c)))
@@ -171,17 +171,20 @@ EXPORT(cuStreamEndCapture, (CUstream stream, Task** graph), --machine.captures;
 EXPORT(cuThreadExchangeStreamCaptureMode, (int* mode), if (!has_context()) return Result::invalid_context;
        std::swap(*mode, capture_mode); return ok)
 
-VISIBLE Result cuCtxSynchronize() {
-    const auto is_busy = [] {
+static Result await_context(const char* name, CUcontext given) {
+    const auto is_busy = [&, context = given != nullptr ? reinterpret_cast<Context*>(given) : current()] {
         const Call call;
+        call.note(name, given);
         advance();
-        return std::ranges::any_of(machine.streams, [](const Stream* stream) {
-            return stream->context == current() && (!stream->pending.empty() || stream->free_at > microseconds_now());
+        return std::ranges::any_of(machine.streams, [&](const Stream* stream) {
+            return stream->context == context && (!stream->pending.empty() || stream->free_at > microseconds_now());
         });
     };
     while (is_busy()) std::this_thread::sleep_for(std::chrono::microseconds(20));
     return ok;
 }
+VISIBLE Result cuCtxSynchronize() { return await_context("cuCtxSynchronize", nullptr); }
+VISIBLE Result cuCtxSynchronize_v2(CUcontext context) { return await_context("cuCtxSynchronize_v2", context); }
 
 // Like NVIDIA's, it spins.
 static Result await_stream(const char* name, CUstream handle, bool own) {

@@ -1,5 +1,6 @@
 #include "partition/cuda/cutting/cut_launch.hpp"
 
+#include "os/environment.hpp"
 #include "os/log.hpp"
 
 namespace clsplit::partition::cuda {
@@ -66,7 +67,8 @@ void CutLaunch::find_twin() {
     if (is_one_row && !card_.pins() && card_.forced_pieces() == 0)
         throw NoTwin("all its blocks run at once, so no piece would be shorter");
     twin_ = routine_->twin(card_, function, [this] { return card_comes_to_rest(); });
-    if (!twin_) throw NoTwin("the card was too busy for its twin to be loaded");
+    if (!twin_)
+        throw NoTwin("its twin is not loaded while other work may be waiting for the program");
 }
 
 bool CutLaunch::claims_card() {
@@ -79,7 +81,7 @@ bool CutLaunch::card_comes_to_rest() {
     if (!claims_card() || has_unseen_work || stream_.shut_gate().kernel) return false;
     Pacer& pacer = card_.pacer();
     pacer.wait_for_burst(never);
-    if (pacer.has_overdue_work()) return false;
+    if (pacer.has_overdue_work() || OpenEnds::instance().any_beside(*stream_.end_)) return false;
     const auto look = [this] { return driver.cuStreamQuery(launch_.stream); };
     for (const Time deadline = Clock::now() + times::callers_patience; Clock::now() < deadline;) {
         const Result state = beside_captures(look);
@@ -128,12 +130,13 @@ Result CutLaunch::send(std::uint64_t blocks) {
     return result;
 }
 
-// A fault in a piece lasts, and natively it shows only in the calls after the launch. Any other
-// refusal has left blocks unrun, which the program must learn.
+// A fault in a piece lasts, and natively it shows only in the calls after the launch, unless
+// launches block. Any other refusal has left blocks unrun, which the program must learn.
 Result CutLaunch::answer_for(Result later_piece) const {
+    if (later_piece == Result::success || os::variable("CUDA_LAUNCH_BLOCKING") == "1")
+        return later_piece;
     const auto look = [this] { return driver.cuStreamQuery(launch_.stream); };
-    const bool lasts = later_piece != Result::success && beside_captures(look) == later_piece;
-    return lasts ? Result::success : later_piece;
+    return beside_captures(look) == later_piece ? Result::success : later_piece;
 }
 
 }  // namespace clsplit::partition::cuda

@@ -12,8 +12,7 @@ Home Home::current() {
 std::shared_ptr<Twin> Routine::twin(const Card& card, Opaque function,
                                     const std::function<bool()>& may_load) {
     const std::lock_guard lock(mutex_);
-    auto& [device, recipe, twin, failure] = attempts_[Home::current()];
-    device = card.device();
+    auto& [recipe, twin, failure] = attempts_[Home::current()];
     if (!failure.empty()) throw NoTwin(failure);
     if (twin) return twin;
     try {
@@ -27,16 +26,18 @@ std::shared_ptr<Twin> Routine::twin(const Card& card, Opaque function,
     }
 }
 
-void Routine::unload_twin_here() {
+// A library may be unloaded with any context current, or none.
+void Routine::unload_twins() {
     const std::lock_guard lock(mutex_);
-    if (attempts_.empty()) return;
-    const auto attempt = attempts_.extract(Home::current());
-    if (attempt && attempt.mapped().twin) attempt.mapped().twin->unload();
+    for (const auto& [home, attempt] : std::exchange(attempts_, {})) {
+        if (attempt.twin && id_of(home.context) == home.id)
+            in_context(home.context, std::bind_front(&Twin::unload, attempt.twin));
+    }
 }
 
-void Routine::forget_twins_on(CUdevice device) {
+void Routine::forget_twin_in(CUcontext context) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(attempts_, [&](const auto& each) { return each.second.device == device; });
+    std::erase_if(attempts_, [&](const auto& each) { return each.first.context == context; });
 }
 
 Modules& Modules::instance() {
@@ -63,8 +64,8 @@ void Modules::put(Opaque handle, std::optional<Entry> entry) {
 void Modules::add_code(Opaque handle, Scope scope, Origin origin) {
     const bool is_library = scope == Scope::any_context;
     const Home home = is_library ? Home() : Home::current();
-    put(handle, Entry{std::make_shared<Code>(Code{handle, is_library, std::move(origin)}), nullptr,
-                      home, device_of(home.context)});
+    put(handle,
+        Entry{std::make_shared<Code>(Code{handle, is_library, std::move(origin)}), nullptr, home});
 }
 
 void Modules::add_routine(Opaque handle, Opaque module_or_library, const char* name) {
@@ -80,10 +81,7 @@ void Modules::add_routine(Opaque handle, Opaque module_or_library, const char* n
 
 void Modules::add_instance(Opaque handle, Opaque of) {
     auto entry = entry_here(of);
-    if (entry) {
-        entry->home = Home::current();
-        entry->device = device_of(entry->home.context);
-    }
+    if (entry) entry->home = Home::current();
     put(handle, std::move(entry));
 }
 
@@ -106,21 +104,17 @@ void Modules::unload(Opaque module_or_library) {
         if (entry.code == code && entry.routine) gone.push_back(entry.routine);
         return entry.code == code;
     });
-    for (const auto& routine : gone) routine->unload_twin_here();
+    for (const auto& routine : gone) routine->unload_twins();
 }
 
 void Modules::drop_owned_by(CUcontext context) {
-    drop([&](const Entry& entry) { return entry.home.context == context; });
-}
-
-void Modules::drop_owned_on(CUdevice device) {
-    // A library outlives the context, which keeps its handle.
+    // A library outlives the context, whose handle may be used again.
     std::vector<std::shared_ptr<Routine>> staying;
     drop([&](const Entry& entry) {
         if (entry.routine && entry.code->is_library) staying.push_back(entry.routine);
-        return entry.device == device;
+        return entry.home.context == context;
     });
-    for (const auto& routine : staying) routine->forget_twins_on(device);
+    for (const auto& routine : staying) routine->forget_twin_in(context);
 }
 
 Modules::Found Modules::find(Opaque function_or_kernel) {

@@ -28,9 +28,9 @@ public:
     // answer if it says no. Throws NoTwin, and then always will.
     std::shared_ptr<Twin> twin(const Card& card, Opaque function,
                                const std::function<bool()>& may_load);
-    // Those in other contexts go with them.
-    void unload_twin_here();
-    void forget_twins_on(CUdevice device);
+    void unload_twins();
+    // Once that context has ended.
+    void forget_twin_in(CUcontext context);
 
     const std::shared_ptr<const Code> code;
     const std::string name;
@@ -38,7 +38,6 @@ public:
 
 private:
     struct Attempt {
-        CUdevice device = 0;
         std::optional<Recipe> recipe;  // until it is used
         std::shared_ptr<Twin> twin;
         std::string failure;
@@ -67,7 +66,6 @@ public:
     // Before the driver frees it.
     void unload(Opaque module_or_library);
     void drop_owned_by(CUcontext context);
-    void drop_owned_on(CUdevice device);
 
     struct Found {
         std::shared_ptr<Routine> routine;  // null if the handle is not known in this context
@@ -80,7 +78,6 @@ private:
         std::shared_ptr<const Code> code;
         std::shared_ptr<Routine> routine;  // null for a module or library
         Home home;
-        std::optional<CUdevice> device;
     };
 
     std::optional<Entry> entry_here(Opaque handle);

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "os/log.hpp"
 #include "partition/twins/ptx/extract.hpp"
 #include "partition/twins/ptx/module.hpp"
 
@@ -54,6 +55,7 @@ Twin::Twin(const Card& card, const Code& code, const Recipe& recipe, const std::
         return address_of(variable_in(code.handle, code.is_library, variable));
     });
     const bool pinned = card.pins() && ptx::can_pin(ptx::Module(extract.text));
+    if (card.pins() && !pinned) os::log(name + " is not pinned: its PTX is for a GPU before sm_35");
     ptx::TwinModule twin = ptx::rewrite(extract.text, pinned ? ptx::Form::pinned : ptx::Form::cut);
     const auto kernel = twin.kernels.find(name);
     if (kernel == twin.kernels.end()) throw NoTwin("its PTX has no such kernel");
@@ -102,8 +104,8 @@ void Twin::connect(const Code& code, const std::string& name,
     }
 }
 
-void Twin::unload() {
-    beside_captures([this] { return driver.cuModuleUnload(module_); });
+Result Twin::unload() {
+    return beside_captures([this] { return driver.cuModuleUnload(module_); });
 }
 
 // A launch that the driver would refuse must get its answer, though each piece would be valid.

@@ -21,7 +21,7 @@ public:
          Opaque original);
 
     // The destructor leaves the module alone, since the context may have gone.
-    void unload();
+    Result unload();
 
     bool is_pinned() const { return pins_.has_value(); }
 

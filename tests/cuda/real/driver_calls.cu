@@ -19,11 +19,38 @@ __device__ void stir(unsigned* values, unsigned rounds) {
 #define KERNEL(name) extern "C" __global__ void name(unsigned* values, unsigned rounds)
 #define PLAIN(name) KERNEL(name) { stir(values, rounds); }
 
+#ifdef OLD
+PLAIN(old_target)
+#else
 PLAIN(from_text) PLAIN(with_options) PLAIN(from_file) PLAIN(linked) PLAIN(linked_file)
 PLAIN(zstd) PLAIN(lz4) PLAIN(uncompressed) PLAIN(fat_file)
 PLAIN(library_kernel) PLAIN(library_function) PLAIN(library_module)
 PLAIN(one_buffer) PLAIN(configured) PLAIN(in_order) PLAIN(beside_capture) PLAIN(refused)
-PLAIN(machine_code) PLAIN(captured)
+PLAIN(machine_code) PLAIN(captured) PLAIN(beside_waiter)
+
+static __device__ unsigned own_total = 5;
+static __constant__ unsigned own_factors[2] = {3, 7};
+
+KERNEL(with_statics) {
+    stir(values, rounds + own_factors[place() & 1]);
+    atomicAdd(&own_total, values[place()]);
+}
+
+KERNEL(read_statics) { values[place()] = own_total; }
+
+KERNEL(much_shared) {
+    extern __shared__ unsigned tile[];
+    tile[25000 - threadIdx.x] = place();
+    __syncthreads();
+    values[place()] += tile[25000 - (threadIdx.x ^ 33)];
+    stir(values, rounds);
+}
+
+// It gives up after some seconds, and says so.
+extern "C" __global__ void waits_for_host(volatile unsigned* flags) {
+    for (const long long began = clock64(); flags[0] == 0 && flags[1] == 0;)
+        flags[1] = clock64() - began > 1e10;
+}
 
 KERNEL(managed) {
     stir(values, rounds);
@@ -36,7 +63,7 @@ extern "C" __global__ void textured(unsigned* values, unsigned rounds, cudaTextu
 }
 
 KERNEL(faulty) {
-    if (blockIdx.y + 1 == gridDim.y || blockIdx.y == 0) values = nullptr;
+    if (place() == 0) __trap();
     stir(values, rounds);
 }
 
@@ -57,3 +84,4 @@ KERNEL(waits_for_later) {
 extern "C" __global__ void __cluster_dims__(2) clustered(unsigned* values, unsigned rounds) {
     stir(values, rounds + cooperative_groups::this_cluster().block_rank());
 }
+#endif

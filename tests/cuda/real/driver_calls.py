@@ -3,6 +3,7 @@
 
 import ctypes
 import hashlib
+import re
 import struct
 import sys
 from ctypes import addressof, byref, c_float, c_int, c_uint, c_uint64, c_void_p
@@ -13,10 +14,11 @@ from driver_api import Driver, LaunchParams, words
 
 FAT = ["-fatbin", "-gencode=arch=compute_90,code=compute_90"]
 IMAGES = {"text": ["-ptx", "-arch=compute_90"], "zstd": FAT, "lz4": [*FAT, "--compress-mode=speed"],
-          "uncompressed": [*FAT, "--compress-mode=none"], "machine_code": ["-fatbin", "-arch=native"]}
+          "uncompressed": [*FAT, "--compress-mode=none"], "machine_code": ["-fatbin", "-arch=native"],
+          "old": ["-ptx", "-arch=compute_75", "-DOLD"]}
 CUT = ("from_text", "with_options", "from_file", "linked", "linked_file", "zstd", "lz4", "uncompressed", "fat_file",
        "library_kernel", "library_function", "library_module", "one_buffer", "configured", "in_order",
-       "beside_capture", "managed", "textured")
+       "beside_capture", "managed", "textured", "with_statics", "much_shared", "beside_waiter", "old_target")
 WHOLE = ("machine_code", "captured", "cooperative", "waits_for_later", "clustered")
 
 SIZES, COUNT = (250, 37, 1, 128, 1, 1, 0), 250 * 37 * 128
@@ -81,7 +83,7 @@ def modules(trial):
             "fat_file": cu.made("cuModuleLoad", trial.path("lz4")),
             "linked": link(cu, "cuLinkAddData_v2", text, len(text) + 1, b"input"),
             "linked_file": link(cu, "cuLinkAddFile_v2", trial.path("text")),
-            **{name: cu.made("cuModuleLoadFatBinary", trial.image(name)) for name in IMAGES.keys() - {"text"}}}.items():
+            **{name: cu.made("cuModuleLoadFatBinary", trial.image(name)) for name in IMAGES.keys() - {"text", "old"}}}.items():
         yield name, trial.run(trial.function(name, module), module), cu.cuModuleUnload(module)
 
 
@@ -94,6 +96,21 @@ def libraries(trial):
         handles = {"library_module": trial.function(name, module), "library_kernel": kernel,
                    "library_function": cu.made("cuKernelGetFunction", kernel)}
         yield name, trial.run(handles[name], module), cu.cuLibraryUnload(library)
+
+
+def old_target(trial):
+    module = trial.cu.made("cuModuleLoadData", re.sub(rb"\.target sm_\d+", b".target sm_52", trial.image("old")))
+    yield "old_target", trial.run(trial.function("old_target", module), module)
+
+
+def library_attributes(trial):
+    """The kernel is allowed more shared memory once it has its twin, and then less again."""
+    cu, library = trial.cu, trial.cu.made("cuLibraryLoadData", trial.image("text"), *(0,) * 6)
+    kernel, most_shared = cu.made("cuLibraryGetKernel", library, b"much_shared"), 8
+    trial.function("much_shared", cu.made("cuLibraryGetModule", library))
+    for allowed, asked in ((101000, 101000), (101000, 120000), (120000, 120000), (101000, 120000)):
+        cu.must("cuKernelSetAttribute", most_shared, allowed, kernel, 0)
+        yield "much_shared", trial.launch(kernel, sizes=(*SIZES[:6], asked)), trial.digest()
 
 
 def malformed_images(trial):
@@ -115,6 +132,7 @@ def other_launches(trial):
     yield "waits_for_later", trial.launch(trial.function("waits_for_later"), sizes=few), trial.digest()
     yield "clustered", trial.run(trial.function("clustered"))
     yield "managed", trial.run(trial.function("managed")), trial.digest(trial.variable("managed_total"), 1)
+    yield "with_statics", trial.run(trial.function("with_statics")), trial.run(trial.function("read_statics"))
     refused = trial.function("refused")
     for sizes in ((0, 1, 1, 128, 1, 1, 0), (2, 65536, 1, 128, 1, 1, 0), (250, 37, 1, 2048, 1, 1, 0), (*SIZES[:6], 1 << 20)):
         yield "refused", trial.launch(refused, sizes=sizes), trial.digest()
@@ -162,6 +180,24 @@ def capture(trial):
     yield "replayed", cu.cuGraphLaunch(cu.made("cuGraphInstantiateWithFlags", graph, 0), recording), trial.digest()
 
 
+def beside_waiter(trial):
+    """A kernel that has always ended at once waits, this time, for what follows a long launch in another stream."""
+    cu, waiter, function = trial.cu, trial.function("waits_for_host"), trial.function("beside_waiter")
+    own, other = (cu.made("cuStreamCreate", NON_BLOCKING) for _ in range(2))
+    address, mapped = c_uint64(), 2
+    cu.must("cuMemHostAlloc", byref(address), 16, mapped)
+    flags = (c_uint * 4).from_address(address.value)
+    # The driver may load a kernel at its first launch, and then waits for the others itself.
+    trial.launch(function, own, (1, 1, 1, *SIZES[3:]))
+    flags[:] = 0, 0, 1, 0
+    for place in [8] * 200 + [0]:
+        argument = words(address.value + place)
+        cu.must("cuLaunchKernel", waiter, 1, 1, 1, 32, 1, 1, 0, other, words(addressof(argument)), 0)
+    launched = trial.launch(function, own)
+    flags[0] = 1
+    yield "beside_waiter", launched, trial.digest(), flags[1], trial.run(function)
+
+
 def fault(trial):
     """It ends the context, so it comes last."""
     function = trial.function("faulty")
@@ -170,6 +206,7 @@ def fault(trial):
 
 if __name__ == "__main__":
     shared = Trial(sys.argv[1])
-    for case in (modules, libraries, malformed_images, other_launches, texture_object, stream_order, capture, fault):
+    for case in (modules, libraries, old_target, library_attributes, malformed_images, other_launches, texture_object,
+                 stream_order, capture, beside_waiter, fault):
         for seen in sorted(case(shared), key=lambda each: each[0]):
             print("ANSWER", str(seen).replace(" ", ""))

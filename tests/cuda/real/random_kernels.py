@@ -5,10 +5,12 @@ import ctypes
 import hashlib
 import random
 import sys
+import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 from driver_api import Driver, words
+from jobs import SECONDS
 
 NAMES = [f"k{number}" for number in range(400)]
 GRID, BLOCK = (67, 5, 3), (16, 4, 2)
@@ -87,3 +89,4 @@ def digests(ptx):
 
 if __name__ == "__main__":
     print("ANSWER", *digests(sys.argv[1]))
+    time.sleep(SECONDS)
