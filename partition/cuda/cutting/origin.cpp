@@ -27,7 +27,7 @@ struct FatWrapper {
     const char* fat_binary;
 };
 
-// Another release of the driver's compiler may round otherwise.
+// Another CUDA's compiler may round otherwise. The driver's patch releases are not told apart.
 std::string link_key(std::string_view machine_code) {
     int version = 0;
     driver.cuDriverGetVersion(&version);
