@@ -38,8 +38,10 @@ fs::path uncovered(const fs::path& place) {
         if (const fs::path target = fs::read_symlink(next, ignored); !target.empty()) {
             rest = rest.empty() ? target : target / rest;
             ++links;
-        } else {
-            reached = next.lexically_normal() / "" == covered / "" ? moved_vendors : next;
+        } else if (next.filename() == "..") {
+            reached = (reached == moved_vendors ? covered : reached).parent_path();
+        } else if (next.filename() != ".") {
+            reached = next == covered ? moved_vendors : next;
         }
     }
     return rest.empty() ? reached : place;

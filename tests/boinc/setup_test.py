@@ -69,10 +69,13 @@ class Files(machine.Case):
 
     def test_the_services_own_folder_may_lead_into_the_one_that_is_covered(self):
         Path("/etc/whole").symlink_to(VENDORS)
+        Path("/etc/OpenCL/kept").mkdir()
+        (VENDORS / "stand-in.icd").rename("/etc/OpenCL/kept/stand-in.icd")
+        (VENDORS / "stand-in.icd").symlink_to("../kept/./stand-in.icd")
         for folder, target in (("absolute", VENDORS), ("relative", "../OpenCL/vendors"), ("twice", "/etc/whole")):
             Path("/etc", folder).mkdir()
             Path("/etc", folder, "chosen.icd").symlink_to(f"{target}/stand-in.icd")
-        for place in ("whole", "absolute", "relative/", "twice", "twice/chosen.icd"):
+        for place in ("whole", "absolute", "relative/", "twice", "twice/chosen.icd", "OpenCL/vendors/", "whole/../kept"):
             with self.subTest(place):
                 write(DROP_IN.with_name("own.conf"), f"[Service]\nEnvironment=OCL_ICD_VENDORS=/etc/{place}\n")
                 self.clsplit("boinc", "enable")
