@@ -15,6 +15,7 @@ void before_end(const Leave& leave) {
 }
 
 void forget_code_and_launches_in(CUcontext context) {
+    if (context == nullptr) return;
     Modules::instance().drop_owned_by(context);
     OpenEnds::instance().drop_owned_by(context);
 }
@@ -33,9 +34,15 @@ Result destroy_context(CUcontext context) {
 }
 
 // It holds the primary context of a card that it does not name.
-Result destroy_green_context(Opaque context) {
-    before_end([] { leave_contexts_on(nullptr); });
-    return driver.cuGreenCtxDestroy(context);
+Result destroy_green_context(Opaque green) {
+    CUcontext context = nullptr;
+    before_end([&] {
+        leave_contexts_on(nullptr);
+        if (driver.cuCtxFromGreenCtx != nullptr) driver.cuCtxFromGreenCtx(&context, green);
+    });
+    const Result result = driver.cuGreenCtxDestroy(green);
+    if (result == Result::success) on_own_account([&] { forget_code_and_launches_in(context); });
+    return result;
 }
 
 bool has_primary_context(CUdevice device) {
@@ -45,11 +52,10 @@ bool has_primary_context(CUdevice device) {
     return active != 0;
 }
 
-// Null unless it is active, since asking would start it.
+// Asking starts it, if it is not active.
 CUcontext primary_context(CUdevice device) {
     CUcontext context = nullptr;
-    if (has_primary_context(device) &&
-        driver.cuDevicePrimaryCtxRetain(&context, device) == Result::success) {
+    if (driver.cuDevicePrimaryCtxRetain(&context, device) == Result::success) {
         driver.cuDevicePrimaryCtxRelease(device);
     }
     return context;
@@ -59,14 +65,16 @@ CUcontext primary_context(CUdevice device) {
 template <auto real, bool resets>
 Result end_primary_context(CUdevice device) {
     const Card* card = nullptr;
+    bool was_active = false;
     CUcontext primary = nullptr;
     before_end([&] {
         card = Card::of(device);
         if (card != nullptr) leave_contexts_on(card);
-        primary = primary_context(device);
+        was_active = has_primary_context(device);
+        if (was_active) primary = primary_context(device);
     });
     const Result result = (driver.*real)(device);
-    if (result != Result::success || card == nullptr || primary == nullptr) return result;
+    if (result != Result::success || card == nullptr || !was_active) return result;
     on_own_account([&] {
         if (!resets && has_primary_context(device)) return;
         Ledger::instance().drop_owned_on(*card);

@@ -1,5 +1,5 @@
 // The calls that share a stream with launches: they may hold one up, and must not split one.
-#include "cuda/hooks.hpp"
+#include "cuda/waits.hpp"
 
 namespace clsplit::cuda {
 namespace {
@@ -57,6 +57,13 @@ Result copy_async(To to, From from, std::size_t bytes, CUstream stream) {
     return in_order<real>(to, from, bytes, stream);
 }
 
+// It returns only when the default stream has reached it, unless there is nothing to copy.
+template <auto real, NullStream null>
+Result read_back(void* to, CUdeviceptr from, std::size_t bytes) {
+    const auto call = [&] { return in_order<real>(to, from, bytes); };
+    return bytes != 0 ? await([] { return launches_in(meant(nullptr, null)); }, call) : call();
+}
+
 }  // namespace
 
 void add_transfer_hooks(Functions& hooks) {
@@ -67,6 +74,9 @@ void add_transfer_hooks(Functions& hooks) {
     CLSPLIT_HOOK_BOTH(hooks, cuMemcpyAsync, copy_async);
     CLSPLIT_HOOK_BOTH(hooks, cuMemcpyHtoDAsync_v2, copy_async);
     CLSPLIT_HOOK_BOTH(hooks, cuMemcpyDtoHAsync_v2, copy_async);
+    hooks.cuMemcpyDtoH_v2 = read_back<&Functions::cuMemcpyDtoH_v2, NullStream::legacy>;
+    hooks.cuMemcpyDtoH_v2_ptds =
+        read_back<&Functions::cuMemcpyDtoH_v2_ptds, NullStream::per_thread>;
 }
 
 }  // namespace clsplit::cuda

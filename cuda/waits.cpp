@@ -1,46 +1,37 @@
 // The calls by which the program waits for its launches.
-#include "cuda/hooks.hpp"
+#include "cuda/waits.hpp"
+
 #include "partition/cuda/contexts.hpp"
 
 namespace clsplit::cuda {
 namespace {
 
-// The driver's call is not made on clsplit's account, since it may take any time.
-template <auto real, class Prepare, class... Args>
-Result await(const Prepare& prepare, Args... args) {
-    OpenEnds::Awaited awaited;
-    if (!Card::all_run_free()) on_own_account([&] { awaited = prepare(); });
-    const Result result = (driver.*real)(args...);
-    if (result == Result::success) awaited.have_ended();
-    return result;
-}
-
 template <auto real, NullStream null>
 Result await_stream(CUstream given) {
-    const auto prepare = [stream = meant(given, null)] {
+    const auto doze_and_find = [stream = meant(given, null)] {
         if (LaunchStream::begins_long_wait(stream)) {
             if (const auto awaited = stream_for(stream)) awaited->doze();
         }
-        return OpenEnds::instance().in_stream(context_that_runs(stream), stream);
+        return launches_in(stream);
     };
-    return await<real>(prepare, given);
+    return await(doze_and_find, [=] { return (driver.*real)(given); });
 }
 
-auto launches_in(CUcontext context) {
-    return [context] {
+template <class Call>
+Result await_context(CUcontext context, const Call& call) {
+    const auto find = [context] {
         return OpenEnds::instance().in_context(context != nullptr ? context : current_context());
     };
+    return await(find, call);
 }
 
 }  // namespace
 
 void add_wait_hooks(Functions& hooks) {
     CLSPLIT_HOOK_BOTH(hooks, cuStreamSynchronize, await_stream);
-    hooks.cuCtxSynchronize = [] {
-        return await<&Functions::cuCtxSynchronize>(launches_in(nullptr));
-    };
+    hooks.cuCtxSynchronize = [] { return await_context(nullptr, driver.cuCtxSynchronize); };
     hooks.cuCtxSynchronize_v2 = [](CUcontext context) {
-        return await<&Functions::cuCtxSynchronize_v2>(launches_in(context), context);
+        return await_context(context, [=] { return driver.cuCtxSynchronize_v2(context); });
     };
 }
 

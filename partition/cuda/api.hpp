@@ -307,6 +307,7 @@ struct ArrayShape3D {
 #define CLSPLIT_CUDA_WANTED(X) \
     X(cuDeviceGetUuid_v2, unsigned char*, CUdevice) \
     X(cuCtxGetId, CUcontext, unsigned long long*) \
+    X(cuCtxFromGreenCtx, CUcontext*, Opaque) \
     X(cuFuncGetName, const char**, Opaque) \
     X(cuKernelGetName, const char**, Opaque) \
     X(cuFuncGetParamInfo, Opaque, std::size_t, std::size_t*, std::size_t*) \

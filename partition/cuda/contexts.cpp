@@ -45,6 +45,7 @@ void leave_chosen(const Choice& is_chosen) {
         for (const auto& [identity, stream] : context.streams) pacer.stream_ends(*stream);
         const auto in_a_burst = [](const auto& each) { return each.second.use_count() > 1; };
         if (std::ranges::any_of(context.streams, in_a_burst)) pacer.wait_for_burst(deadline);
+        for (const auto& [identity, stream] : context.streams) stream->lose_fences();
         context.events->close();
     }
 }

@@ -51,6 +51,11 @@ public:
     // Sleeps through most of such a wait, which the driver would spin through.
     void doze();
 
+    // Its events are about to be closed, and the pacer will take their work to have ended.
+    void lose_fences() {
+        if (fences_held_ != 0) end_->add_launch();
+    }
+
     bool in_order() const override { return true; }
     void flush() override {}
     Fence mark() override;

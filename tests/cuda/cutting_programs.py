@@ -259,29 +259,45 @@ def behind_a_waiter(loaded):
     return [outcome(seen), cu.take("time_outs")]
 
 
-def beside_a_short_waiter(wait):
-    """A kernel in another stream has always ended at once, so that it gets no event. This time it waits for the
-    thread that launches a long one. Once the program has waited for it, that one can have its twin."""
+def long_launch(cu, function, stream):
+    launch = Launch(grid=(2000, 1, 1), nanoseconds=20000)
+    assert launch.send(cu, function, stream) == 0
+    cu.cuStreamSynchronize(stream)
+    return outcome(launch.seen())
+
+
+def beside_a_waiter(case):
+    """A kernel in another stream waits for the thread that launches a long one. It has either always ended at
+    once, and so has no event behind it, or clsplit has had to let go of its events."""
     cu = Cuda().start()
     own, other = (cu.made("cuStreamCreate", 1) for _ in range(2))
     function, waiter = from_text(cu), cu.task(30e6, waits=True)
-
-    def long_launch():
-        launch = Launch(grid=(2000, 1, 1), nanoseconds=20000)
-        assert launch.send(cu, function, own) == 0
-        return outcome(launch.seen())
-
-    long_launch()
-    cu.cuStreamSynchronize(own)
-    for _ in range(200):
+    long_launch(cu, function, own)
+    for _ in range(200 if case == "short" else 0):
         cu.stand_in_release(waiter)
         cu.launch(waiter, other)
     cu.launch(waiter, other)
-    beside = long_launch()
+    if case == "released":
+        cu.start().must("cuDevicePrimaryCtxRelease_v2", 0)
+    beside = long_launch(cu, function, own)
     cu.stand_in_release(waiter)
-    cu.must(wait, other if "Stream" in wait else 0)
-    cu.cuStreamSynchronize(own)
-    return [beside, long_launch(), cu.take("time_outs")]
+    return [beside, cu.take("time_outs")]
+
+
+def after_short_kernels(end):
+    """Many run in the legacy stream, then `end` is called, and then long ones run in another stream."""
+    cu = Cuda().start()
+    context = cu.made("cuCtxCreate", 0, 0) if "Destroy" in end else 0
+    short = cu.task(10)
+    for _ in range(200):
+        cu.launch(short)
+    time.sleep(0.05)
+    if end == "cuLaunchKernel":
+        cu.launch(short)
+    elif end != "nothing":
+        cu.must(end, context, 0, 4)
+    stream, function = cu.start().made("cuStreamCreate", 1), from_text(cu)
+    return [long_launch(cu, function, stream) for _ in range(2)][-1]
 
 
 def library_unloaded_from_nowhere():

@@ -99,9 +99,17 @@ class Planned(Case):
         self.assertEqual(self.answer(*held(), *program("long_launches", "0", "4"))["by_twin"], [0, 1, 1, 1])
         self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "4"))["by_twin"], [0, 1, 1, 0])
 
-    def test_no_twin_is_loaded_while_an_untimed_kernel_in_another_stream_may_wait(self):
-        for wait in ("cuStreamSynchronize", "cuCtxSynchronize", "cuCtxSynchronize_v2"):
-            self.assertEqual(self.answer(*held(), *program("beside_a_short_waiter", wait)), ["whole", "cut", 0])
+    def test_no_twin_is_loaded_while_a_kernel_in_another_stream_may_wait_unwatched(self):
+        for case in ("short", "released"):
+            self.assertEqual(self.answer(*held(), *program("beside_a_waiter", case)), ["whole", 0])
+
+    def test_a_twin_is_loaded_once_another_streams_short_kernels_are_known_to_have_ended(self):
+        # The last of them may happen to be timed.
+        self.assertIn("whole", (self.answer(*held(), *program("after_short_kernels", "nothing")) for _ in range(9)))
+        for end in ("cuStreamSynchronize", "cuCtxSynchronize", "cuCtxSynchronize_v2", "cuMemcpyDtoH_v2",
+                    "cuLaunchKernel", "cuCtxDestroy_v2", "cuGreenCtxDestroy", "cuDevicePrimaryCtxReset_v2"):
+            with self.subTest(end):
+                self.assertEqual(self.answer(*held(), *program("after_short_kernels", end)), "cut")
 
     def test_beside_frames_it_is_cut_all_the_same(self):
         self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "6", "14000"))["by_twin"], [0] + [1] * 5)

@@ -152,6 +152,7 @@ EXPORT(cuDevicePrimaryCtxGetState, (CUdevice device, U*, int* active),
 NOTED(cuCtxDestroy, (CUcontext c), (c), end_context(reinterpret_cast<Context*>(c)))
 NOTED(cuCtxDestroy_v2, (CUcontext c), (c), end_context(reinterpret_cast<Context*>(c)))
 NOTED(cuCtxDetach, (CUcontext c), (c), end_context(reinterpret_cast<Context*>(c)))
+EXPORT(cuCtxFromGreenCtx, (CUcontext* context, Opaque green), return answer(context, static_cast<CUcontext>(green)))
 NOTED(cuGreenCtxDestroy, (Opaque c), (c), end_context(static_cast<Context*>(c)))
 NOTED(cuDevicePrimaryCtxRelease, (CUdevice d), (d), release_primary(d))
 NOTED(cuDevicePrimaryCtxRelease_v2, (CUdevice d), (d), release_primary(d))
