@@ -21,7 +21,6 @@ struct Kernel {
     std::atomic<bool> ends_unaided{false};
     // How many more of its launches get an event behind them, as one was missed there.
     std::atomic<int> to_fence{0};
-    std::atomic<bool> has_been_cut{false};
     Overlap overlap;  // under its card's lock
 };
 

@@ -218,6 +218,16 @@ def handles_used_again():
     return seen
 
 
+def one_handle_for_two_kernels():
+    cu, handles = Cuda().start(), set()
+    for name in ("plain", "variables"):
+        module = cu.made("cuModuleLoadData", PTX)
+        handles.add(function := function_in(cu, module, name))
+        run(cu, function)
+        cu.must("cuModuleUnload", module)
+    return len(handles)
+
+
 def other_threads():
     """One thread's long launches, while others copy and launch in the same stream."""
     cu = Cuda().start()

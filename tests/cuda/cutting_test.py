@@ -78,6 +78,10 @@ class Forced(Case):
         for end, (before, after, twins) in self.answer(*held(), *program("handles_used_again")).items():
             self.assertEqual((end, before, after, twins), (end, "cut", "whole", end != "cuModuleUnload"))
 
+    def test_the_log_names_each_kernel_that_has_had_a_handle(self):
+        self.assertEqual(self.answer(*held(), *program("one_handle_for_two_kernels")), 1)
+        self.assertRegex(self.log.read_text(), "(?s)cut plain into.*cut variables into")
+
     def test_a_launch_behind_a_kernel_that_waits_for_the_host_returns(self):
         self.assertEqual(self.answer(*held(), *program("behind_a_waiter", "loaded")), ["cut", 0])
         self.assertEqual(self.answer(*held(), *program("behind_a_waiter", "not loaded")), ["whole", 0])

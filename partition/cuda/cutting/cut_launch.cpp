@@ -117,7 +117,7 @@ Result CutLaunch::send_pieces() {
     }
 
     card_.long_launch_sent(kernel_, {.end = end, .kept_thread = end - began});
-    if ((work_.cut->pieces > 1 || pinned) && !kernel_->has_been_cut.exchange(true)) {
+    if ((work_.cut->pieces > 1 || pinned) && !routine_->has_been_cut.exchange(true)) {
         os::log("cut " + routine_->name + " into " + std::to_string(work_.cut->pieces) + " pieces" +
                 (pinned ? ", on " + std::to_string(units) + " SMs" : ""));
     }
