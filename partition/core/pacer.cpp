@@ -35,7 +35,8 @@ Burst::Entry plan_piece(const Work& work, const Grant& grant) {
         if (cut.pieces == 0) {
             const auto cost = work.model->estimate(work.items);
             const auto rows = static_cast<Duration::rep>(cut.rows_left);
-            planner.begin(cost ? std::optional(cost->worst / rows) : std::nullopt, grant);
+            planner.begin(cost ? std::optional(cost->worst / rows) : std::nullopt, grant,
+                          cut.parts);
         }
         entry.rows = planner.next(cut.rows_left, grant);
         const Duration expected = planner.expected(entry.rows);

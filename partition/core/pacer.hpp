@@ -102,6 +102,7 @@ public:
     bool has_overdue_work();
     // Whether another program has made a burst late recently.
     bool device_is_wanted();
+    std::optional<Estimate> estimate(const KernelModel& model, std::uint64_t items);
     // A thread of the program's has waited in the driver for its work, from `since` until now.
     void waited(Time since, Time delayed_until);
     // The stream is about to end, to be waited for, or to be given a command that may wait for the

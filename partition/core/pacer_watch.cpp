@@ -144,6 +144,12 @@ bool Pacer::device_is_wanted() {
     return policy_.is_busy(host_.now());
 }
 
+std::optional<Estimate> Pacer::estimate(const KernelModel& model, std::uint64_t items) {
+    const InPacing mark;
+    const Lock lock(mutex_);
+    return model.estimate(items);
+}
+
 void Pacer::waited(Time since, Time delayed_until) {
     const InPacing mark;
     Lock lock(mutex_);

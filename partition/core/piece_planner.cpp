@@ -20,7 +20,9 @@ std::uint64_t rows_within(Duration limit, Duration per_row) {
 
 }  // namespace
 
-void PiecePlanner::begin(std::optional<Duration> per_row, const Grant& grant) {
+void PiecePlanner::begin(std::optional<Duration> per_row, const Grant& grant, unsigned parts) {
+    if (parts != parts_) *this = {};
+    parts_ = parts;
     if (!per_row) return;
     const Duration guess = std::max(*per_row, Duration(1));
     const double change = ratio(per_row_, guess);

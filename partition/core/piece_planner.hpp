@@ -15,8 +15,9 @@ namespace clsplit::partition {
 // planner looks for the most rows that still run in about the floor.
 class PiecePlanner {
 public:
-    // A launch begins, whose rows are thought to take `per_row` each.
-    void begin(std::optional<Duration> per_row, const Grant& grant);
+    // A launch begins, whose rows are thought to take `per_row` each. What it has learnt holds only
+    // while the groups are in as many `parts`.
+    void begin(std::optional<Duration> per_row, const Grant& grant, unsigned parts = 1);
 
     std::uint64_t next(std::uint64_t rows_left, const Grant& grant);
     // Zero while nothing is known.
@@ -39,6 +40,7 @@ private:
     void grow(std::uint64_t rows, Duration took, const Grant& grant);
 
     Grant sized_for_;
+    unsigned parts_ = 1;
     std::uint64_t rows_ = 1;
     Duration per_row_{};
     Duration floor_{};

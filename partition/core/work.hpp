@@ -19,6 +19,7 @@ struct Cut {
 
     std::uint64_t rows_left = 0;
     std::uint64_t pieces = 0;
+    unsigned parts = 1;             // in which each group is run, so that a row is that much less
     unsigned forced_pieces = 0;     // zero leaves their number to the planner
     std::uint64_t ended = 0;        // the pacer's lock guards this
     std::atomic<Duration> spent{};  // by the pieces that have ended

@@ -384,6 +384,33 @@ def one_row(shared):
             for _ in range(2)]
 
 
+def threads_run(launch):
+    """For each block: how many of its threads ran, and how many at a time."""
+    return sorted({(visit[0] * visit[6], visit[6]) for visit in launch.visits})
+
+
+def wide_blocks():
+    cu, seen = Cuda().start(), []
+    for name, threads, shared in (("plain", 1024, 0), ("plain", 768, 0), ("plain", 1000, 0), ("plain", 1024, 8),
+                                  ("variables", 1024, 0)):
+        launch = Launch(threads=threads, shared=shared)
+        assert launch.send(cu, from_text(cu, name)) == 0
+        seen.append(threads_run(launch))
+    return seen
+
+
+def long_blocks(row_us, frame_us):
+    """The last of some launches of 40 ms, in which a block on each of the 8 SMs takes `row_us`."""
+    cu = Cuda().start()
+    function = from_text(cu)
+    for _ in range(5):
+        launch = Launch(grid=(8 * 40000 // int(row_us), 1, 1), threads=1024, nanoseconds=int(row_us) * 125)
+        cu.library.stand_in_frame(int(frame_us))
+        assert launch.send(cu, function) == 0
+        cu.cuCtxSynchronize()
+    return threads_run(launch)
+
+
 def sized_by_sms():
     """Launches of 12 ms with three blocks for each SM that the card reports."""
     cu = Cuda().start()

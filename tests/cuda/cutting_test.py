@@ -78,6 +78,11 @@ class Forced(Case):
         for end, (before, after, twins) in self.answer(*held(), *program("handles_used_again")).items():
             self.assertEqual((end, before, after, twins), (end, "cut", "whole", end != "cuModuleUnload"))
 
+    def test_wide_blocks_run_in_parts_of_whole_warps_unless_their_threads_share_something(self):
+        self.assertEqual(self.answer(*held(), *program("wide_blocks")),
+                         [[[1024, 256], [1024, 1024]], [[768, 384], [768, 768]], [[1000, 1000]], [[1024, 1024]],
+                          [[1024, 1024]]])
+
     def test_the_log_names_each_kernel_that_has_had_a_handle(self):
         self.assertEqual(self.answer(*held(), *program("one_handle_for_two_kernels")), 1)
         self.assertRegex(self.log.read_text(), "(?s)cut plain into.*cut variables into")
@@ -117,6 +122,11 @@ class Planned(Case):
 
     def test_beside_frames_it_is_cut_all_the_same(self):
         self.assertEqual(self.answer(*held(), *program("long_launches", "0.03", "6", "14000"))["by_twin"], [0] + [1] * 5)
+
+    def test_only_long_blocks_beside_frames_run_in_parts(self):
+        self.assertIn([1024, 256], self.answer(*held(), *program("long_blocks", "4000", "14000")))
+        for spared in (("4000", "0"), ("100", "14000")):
+            self.assertEqual(self.answer(*held(), *program("long_blocks", *spared)), [[1024, 1024]])
 
     def test_compute_units_pin_what_is_cut_and_are_shown_if_the_user_asks_for_pinning(self):
         for method, sms in (("auto", 8), ("pin", 2)):

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Result invalid_image{200}, out_of_resources{701}, illegal_address{700};
 
-// What a block saw.
+// What a block saw. Each of its parts counts.
 struct Visit {
     int count, by_twin, constant, shared_limit, cache_config, shared_bytes, threads, highest_sm;
 };
@@ -141,10 +141,12 @@ Result run(Function& function, const LaunchConfig& config, bool per_thread, void
     Module& module = module_of(function.module);
     const bool is_twin = module.has("clsplit_piece");
     int highest_sm = -1;
+    U part_bits = 0;
     if (is_twin) {
         if (--machine.figures["pieces_to_refusal"] == 0) return out_of_resources;
         const auto& piece = *static_cast<clsplit::partition::ptx::Piece*>(arguments[2]);
         first = piece.first;
+        part_bits = piece.part_bits;
         whole = Size{piece.groups[0]} * piece.groups[1] * piece.groups[2];
         if (module.has("clsplit_pin_board")) {
             insist(blocks > piece.count, "a pinned piece has no blocks to spare");
@@ -160,7 +162,8 @@ Result run(Function& function, const LaunchConfig& config, bool per_thread, void
     if (machine.figures["blocks_due"] != 0 && first == 0) ++machine.figures["intrusions"];
     machine.figures["blocks_due"] = static_cast<double>(whole - first - blocks);
 
-    for (Visit& visit : std::span(*static_cast<Visit**>(arguments[0]) + first, blocks)) {
+    for (Size part = first; part < first + blocks; ++part) {
+        Visit& visit = (*static_cast<Visit**>(arguments[0]))[part >> part_bits];
         visit = {visit.count + 1,
                  is_twin,
                  module.variables["scale"][0],
@@ -170,7 +173,8 @@ Result run(Function& function, const LaunchConfig& config, bool per_thread, void
                  threads,
                  highest_sm};
     }
-    const double length = static_cast<double>(blocks) * *static_cast<U*>(arguments[1]) / 1e3;
+    const double length =
+        static_cast<double>(blocks) * *static_cast<U*>(arguments[1]) / 1e3 / (1U << part_bits);
     return submit(stream_of(stream, per_thread), new Task{function.name, length});
 }
 

@@ -10,6 +10,7 @@
 #include "partition/twins/ptx/extract.hpp"
 #include "partition/twins/ptx/images.hpp"
 #include "partition/twins/ptx/module.hpp"
+#include "partition/twins/ptx/parts.hpp"
 #include "partition/twins/ptx/rewrite.hpp"
 #include "partition/twins/source/scan.hpp"
 #include "registry/boinc_state.hpp"
@@ -85,7 +86,8 @@ void feed_extract(std::string_view input) try {
         promise(std::ranges::count(reread.variables, constant, &ptx::Variable::name) != 0,
                 "an extract declares each constant that it lists");
     }
-    ptx::rewrite(extract.text, ptx::Form::pinned);
+    ptx::threads_work_alone(reread);
+    ptx::rewrite(extract.text, ptx::Form::pinned, ptx::Groups::in_parts);
 } catch (const NoTwin&) {
     return;
 }

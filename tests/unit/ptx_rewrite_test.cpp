@@ -1,5 +1,6 @@
 #include "partition/twins/ptx/rewrite.hpp"
 
+#include "partition/twins/ptx/parts.hpp"
 #include "partition/twins/ptx/rows.hpp"
 #include "tests/support/catch.hpp"
 
@@ -97,6 +98,35 @@ TEST_CASE("pinning needs PTX for sm_35") {
     CHECK(ptx_has(ptx_refusal(ptx_module("", "", "sm_30"), Form::pinned), "too old"));
     CHECK(ptx_refusal(ptx_module("", "", "sm_30"), Form::cut).empty());
     CHECK(ptx_refusal(ptx_module("", "", "sm_120a, texmode_independent"), Form::pinned).empty());
+}
+
+TEST_CASE("a block has parts only if its threads work alone") {
+    const auto alone = [](const std::string& body, const std::string& before = "") {
+        return threads_work_alone(Module(ptx_module(body, before)));
+    };
+    CHECK(alone("mov.u32 %r1, %tid.x; mov.u32 %r2, %ctaid.x; atom.global.inc.u32 %r3, [%d1], 9;"));
+    CHECK(alone("shfl.sync.bfly.b32 %r1, %r2, 1, 31, -1;"));
+    for (const char* body :
+         {"bar.sync 0;", "barrier.sync 1, 64;", "membar.gl;", "fence.sc.gpu;", ".shared .u32 s;",
+          "atom.global.cta.add.u32 %r1, [%d1], 1;", "mov.u32 %r1, %smid;", "mov.u32 %r1, %warpid;",
+          "mov.v4.u32 {%r1, %r2, %r3, %r4}, %tid;"}) {
+        INFO(body);
+        CHECK_FALSE(alone(body));
+    }
+    CHECK_FALSE(alone("call f;", ".func f { bar.sync 0; ret; }"));
+}
+
+TEST_CASE("parts are whole warps of a block with one dimension") {
+    const auto parts = [](std::size_t x, std::size_t y, std::size_t blocks) {
+        return parts_of_a_block(
+            {.dimensions = 3, .global = {x * blocks, y, 1}, .local = {x, y, 1}, .has_local = true});
+    };
+    CHECK(parts(1024, 1, 9) == 4);
+    CHECK(parts(640, 1, 9) == 2);
+    CHECK(parts(544, 1, 9) == 1);
+    CHECK(parts(256, 1, 9) == 1);
+    CHECK(parts(512, 2, 9) == 1);
+    CHECK(parts(1024, 1, 1U << 29) == 2);
 }
 
 TEST_CASE("a pinned twin adds local memory only to a kernel that has none") {

@@ -37,7 +37,7 @@ std::optional<Result> CutLaunch::run() try {
     } catch (const std::exception&) {
         // The blocks that have run must not run again.
         if (sent_ == 0) throw;
-        if (sent_ != launch_.blocks) result = send(launch_.blocks - sent_);
+        if (left() != 0) result = send(left());
     }
     if (sent_ != 0) return answer_for(result);
     throw NoTwin("the driver refused its twin with error " +
@@ -103,30 +103,60 @@ Result CutLaunch::send_pieces() {
 
     const Time began = Clock::now();
     Time end = began;
-    while (sent_ != launch_.blocks) {
+    std::uint64_t pieces = 0;
+    const unsigned most_parts = twin_->most_parts(*launch_.plain);
+    while (left() != 0) {
+        if (parts_ != most_parts && (forced != 0 ? sent_ != 0 : blocks_are_too_long(row)))
+            go_on_in_parts(most_parts, row);
         const Duration spent_before = work_.cut->spent;
         Pacer::Pass pass = stream_.admit(work_);
         if (pinned && work_.cut->spent.load() - spent_before > ptx::pinning_patience)
             card_.governor().warn(routine_->name + ptx::may_have_left_sms);
 
-        const auto piece = [&] { return send(std::min(launch_.blocks - sent_, pass.rows * row)); };
+        const auto piece = [&] { return send(std::min(left(), pass.rows * row)); };
         const Result result = stream_.submit(launch_, kernel_, pass, std::cref(piece));
         if (result != Result::success) return result;
         work_.cut->rows_left -= pass.rows;
+        ++pieces;
         end = std::max(pass.soonest_end, Clock::now());
     }
 
     card_.long_launch_sent(kernel_, {.end = end, .kept_thread = end - began});
-    if ((work_.cut->pieces > 1 || pinned) && !routine_->has_been_cut.exchange(true)) {
-        os::log("cut " + routine_->name + " into " + std::to_string(work_.cut->pieces) + " pieces" +
+    if ((pieces > 1 || pinned) && !routine_->has_been_cut.exchange(true)) {
+        os::log("cut " + routine_->name + " into " + std::to_string(pieces) + " pieces" +
                 (pinned ? ", on " + std::to_string(units) + " SMs" : ""));
     }
     return Result::success;
 }
 
-Result CutLaunch::send(std::uint64_t blocks) {
-    const Result result = twin_->launch(*launch_.plain, launch_.stream, &stream_, {sent_, blocks});
-    if (result == Result::success) sent_ += blocks;
+// Parts fill an SM less well, so they are only for when something else is kept waiting.
+bool CutLaunch::blocks_are_too_long(std::uint64_t row) const {
+    Pacer& pacer = card_.pacer();
+    if (!pacer.device_is_wanted()) return false;
+    const auto cost = pacer.estimate(*work_.model, work_.items);
+    const auto rows = static_cast<Duration::rep>((launch_.blocks + row - 1) / row);
+    const Duration bearable = std::max(times::late, card_.governor().burst_setting().length);
+    return cost && cost->worst / rows > bearable;
+}
+
+void CutLaunch::go_on_in_parts(unsigned parts, std::uint64_t row) {
+    // The pieces in flight must not teach the planner about rows of another size.
+    if (sent_ != 0) card_.pacer().wait_for_burst(never);
+    const auto before = work_.cut;
+    const auto forced = static_cast<unsigned>(
+        before->forced_pieces != 0 ? before->forced_pieces - before->pieces : 0);
+    work_.cut = Cut::of(left() * parts, row, forced);
+    work_.cut->parts = parts_ = parts;
+    work_.cut->spent = before->spent.load();
+    sent_ *= parts;
+    if (!routine_->has_been_parted.exchange(true))
+        os::log("ran each block of " + routine_->name + " in " + std::to_string(parts) + " parts");
+}
+
+Result CutLaunch::send(std::uint64_t count) {
+    const Result result =
+        twin_->launch(*launch_.plain, launch_.stream, &stream_, {sent_, count}, parts_);
+    if (result == Result::success) sent_ += count;
     return result;
 }
 

@@ -24,7 +24,10 @@ private:
     bool claims_card();
     bool card_comes_to_rest();
     Result send_pieces();
-    Result send(std::uint64_t blocks);
+    bool blocks_are_too_long(std::uint64_t row) const;
+    void go_on_in_parts(unsigned parts, std::uint64_t row);
+    std::uint64_t left() const { return launch_.blocks * parts_ - sent_; }
+    Result send(std::uint64_t count);
     Result answer_for(Result later_piece) const;
 
     LaunchStream& stream_;
@@ -37,7 +40,8 @@ private:
     std::shared_ptr<Twin> twin_;
     std::optional<StreamOrder::Claim> claim_;
     std::uint64_t blocks_an_sm_ = 1;
-    std::uint64_t sent_ = 0;  // blocks
+    unsigned parts_ = 1;      // of each block
+    std::uint64_t sent_ = 0;  // in parts, like left()
     std::string why_whole_;
 };
 

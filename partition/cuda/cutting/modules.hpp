@@ -35,7 +35,7 @@ public:
     const std::shared_ptr<const Code> code;
     const std::string name;
     std::atomic<int> cache_config{0};  // the driver does not tell it
-    std::atomic<bool> has_been_cut{false};
+    std::atomic<bool> has_been_cut{false}, has_been_parted{false};
 
 private:
     struct Attempt {

@@ -1,11 +1,12 @@
 #include "partition/cuda/cutting/twin.hpp"
 
+#include <bit>
 #include <cstring>
 #include <utility>
 
 #include "os/log.hpp"
 #include "partition/twins/ptx/extract.hpp"
-#include "partition/twins/ptx/module.hpp"
+#include "partition/twins/ptx/parts.hpp"
 
 namespace clsplit::partition::cuda {
 namespace {
@@ -54,9 +55,12 @@ Twin::Twin(const Card& card, const Code& code, const Recipe& recipe, const std::
     const ptx::Extract extract = ptx::extract(recipe.ptx, name, [&](const std::string& variable) {
         return address_of(variable_in(code.handle, code.is_library, variable));
     });
-    const bool pinned = card.pins() && ptx::can_pin(ptx::Module(extract.text));
+    const ptx::Module extracted(extract.text);
+    if (ptx::threads_work_alone(extracted)) groups_ = ptx::Groups::in_parts;
+    const bool pinned = card.pins() && ptx::can_pin(extracted);
     if (card.pins() && !pinned) os::log(name + " is not pinned: its PTX is for a GPU before sm_35");
-    ptx::TwinModule twin = ptx::rewrite(extract.text, pinned ? ptx::Form::pinned : ptx::Form::cut);
+    ptx::TwinModule twin =
+        ptx::rewrite(extract.text, pinned ? ptx::Form::pinned : ptx::Form::cut, groups_);
     const auto kernel = twin.kernels.find(name);
     if (kernel == twin.kernels.end()) throw NoTwin("its PTX has no such kernel");
     if (!kernel->second.obstacle.empty()) throw NoTwin(kernel->second.obstacle);
@@ -119,6 +123,12 @@ void Twin::check(const KernelCall& call) const {
     Geometry geometry = shape_of(call);
     if (const auto reason = rules_.refusal(geometry)) throw NoTwin(*reason);
     if (geometry.groups() > ptx::most_ptx_groups) throw NoTwin("it has too many work-groups");
+}
+
+// Shared memory that the kernel does not use may be there to keep its blocks few.
+unsigned Twin::most_parts(const KernelCall& call) const {
+    const bool may_part = groups_ == ptx::Groups::in_parts && call.shared_bytes == 0;
+    return may_part ? ptx::parts_of_a_block(shape_of(call)) : 1;
 }
 
 void Twin::prepare(const KernelCall& call, CUstream stream, int cache_config) {
@@ -185,14 +195,16 @@ void Twin::take_arguments(const KernelCall& call) {
     if (end != *buffer_size) throw unknown();
 }
 
-Result Twin::launch(const KernelCall& call, CUstream stream, const void* queue, GroupRange blocks) {
-    const Geometry geometry = shape_of(call);
-    ptx::Row row = pins_ ? pins_->row_for(geometry, blocks, queue) : ptx::row_for(geometry, blocks);
+Result Twin::launch(const KernelCall& call, CUstream stream, const void* queue, GroupRange range,
+                    unsigned parts) {
+    const Geometry geometry = ptx::in_parts(shape_of(call), parts);
+    ptx::Row row = pins_ ? pins_->row_for(geometry, range, queue) : ptx::row_for(geometry, range);
+    row.piece.part_bits = static_cast<std::uint32_t>(std::countr_zero(parts));
     arguments_[values_.size()] = &row.piece;
     arguments_.back() = &board_;
-    return driver.cuLaunchKernel(function_, static_cast<unsigned>(row.groups), 1, 1, call.block.x,
-                                 call.block.y, call.block.z, call.shared_bytes, stream,
-                                 arguments_.data(), nullptr);
+    return driver.cuLaunchKernel(function_, static_cast<unsigned>(row.groups), 1, 1,
+                                 call.block.x / parts, call.block.y, call.block.z,
+                                 call.shared_bytes, stream, arguments_.data(), nullptr);
 }
 
 }  // namespace clsplit::partition::cuda

@@ -26,10 +26,13 @@ public:
     bool is_pinned() const { return pins_.has_value(); }
 
     void check(const KernelCall& call) const;
+    // How many parts each of the call's blocks can be run in.
+    unsigned most_parts(const KernelCall& call) const;
     // Gives it the original's attributes and constants as they are now, and the call's arguments.
     void prepare(const KernelCall& call, CUstream stream, int cache_config);
-    // `queue` tells streams apart.
-    Result launch(const KernelCall& call, CUstream stream, const void* queue, GroupRange blocks);
+    // `queue` tells streams apart. `range` counts parts, of which each block has `parts`.
+    Result launch(const KernelCall& call, CUstream stream, const void* queue, GroupRange range,
+                  unsigned parts);
 
 private:
     struct Constant {
@@ -45,6 +48,7 @@ private:
     Opaque module_ = nullptr;
     Opaque function_ = nullptr;
     LaunchRules rules_;
+    ptx::Groups groups_ = ptx::Groups::whole;
     std::vector<Constant> constants_;
     std::optional<ptx::Pins> pins_;
     CUdeviceptr board_ = 0;

@@ -37,8 +37,8 @@ static_assert(offsetof(Piece, groups) == 4 && offsetof(Piece, count) == 16 &&
               offsetof(Piece, lowest_sm) == 20 && offsetof(Piece, highest_sm) == 24 &&
               offsetof(Piece, tickets_index) == 28 && offsetof(Piece, quota) == 32 &&
               offsetof(Piece, serial) == 36 && offsetof(Piece, by_groups) == 40 &&
-              sizeof(Divisor) == 8 && offsetof(PinBoard, tickets) == 2048 &&
-              sizeof(PinBoard::Tickets) == 8);
+              offsetof(Piece, part_bits) == 56 && sizeof(Divisor) == 8 &&
+              offsetof(PinBoard, tickets) == 2048 && sizeof(PinBoard::Tickets) == 8);
 
 constexpr std::string_view declarations = R"(
 	.reg .b32 %$grid<6>, %$place, %$a, %$b;
@@ -167,6 +167,19 @@ constexpr std::string_view group_from_place = R"(
 	sub.u32 %$grid1, %$grid1, %$a;
 	)";
 
+constexpr std::string_view group_from_part = R"(.reg .b32 %$grid6, %$grid7, %$bits;
+	ld.param.u32 %$bits, [$piece+56];
+	mov.u32 %$a, %$grid0;
+	shr.u32 %$grid0, %$grid0, %$bits;
+	shr.u32 %$grid3, %$grid3, %$bits;
+	shl.b32 %$b, %$grid0, %$bits;
+	sub.u32 %$a, %$a, %$b;
+	mov.u32 %$b, %ntid.x;
+	shl.b32 %$grid7, %$b, %$bits;
+	mov.u32 %$grid6, %tid.x;
+	mad.lo.u32 %$grid6, %$a, %$b, %$grid6;
+	)";
+
 // Code that puts the address of some of the kernel's own local memory in %slot. That memory has no
 // value yet, and borrowing it leaves room for a kernel that uses all there is.
 std::optional<std::string> borrowed_slot(const Module& module, const Function& kernel,
@@ -216,11 +229,12 @@ std::string kernel_parameters(const Module& module, Form form) {
 }
 
 std::string kernel_prologue(const Module& module, const Function& kernel, const Usage& usage,
-                            Form form) {
+                            Form form, Groups groups) {
     return expanded(declarations, module) +
            (form == Form::pinned ? ticket_code(module, kernel, usage)
                                  : expanded(place_by_number, module)) +
-           expanded(group_from_place, module);
+           expanded(group_from_place, module) +
+           (groups == Groups::in_parts ? expanded(group_from_part, module) : "");
 }
 
 std::string helper_prologue(GridValues values) {

@@ -17,7 +17,7 @@ std::string grid_parameter(std::size_t value);
 
 std::string kernel_parameters(const Module& module, Form form);
 std::string kernel_prologue(const Module& module, const Function& kernel, const Usage& usage,
-                            Form form);
+                            Form form, Groups groups);
 std::string helper_prologue(GridValues values);
 
 }  // namespace clsplit::partition::ptx

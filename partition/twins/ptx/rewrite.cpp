@@ -31,10 +31,10 @@ bool can_pin(const Module& module) {
     return module.architecture >= 35;
 }
 
-TwinModule rewrite(std::string_view binary, Form form) {
+TwinModule rewrite(std::string_view binary, Form form, Groups groups) {
     const Module module(binary);
     check_form(module, form);
-    const auto usages = find_usage(module);
+    const auto usages = find_usage(module, groups);
 
     TwinModule twin;
     Edits edits;
@@ -67,7 +67,7 @@ TwinModule rewrite(std::string_view binary, Form form) {
                 static_cast<unsigned>(function.parameters.size()), usage.facts, usage.obstacle};
         }
         edits.insert(function.code->text.data(),
-                     function.is_kernel ? kernel_prologue(module, function, usage, form)
+                     function.is_kernel ? kernel_prologue(module, function, usage, form, groups)
                                         : helper_prologue(usage.values));
         for (const GridRead& read : usage.reads)
             edits.replace(read.tokens, grid_register(read.value));

@@ -11,6 +11,8 @@
 namespace clsplit::partition::ptx {
 
 enum class Form { cut, pinned };
+// How a piece may hold groups; see parts.hpp.
+enum class Groups { whole, in_parts };
 
 // Divides any n below 2^31: the high half of 2n * factor, shifted right, is the quotient.
 struct Divisor {
@@ -33,6 +35,7 @@ struct Piece {
     std::uint32_t serial = 0;  // higher for each piece
 
     std::array<Divisor, 2> by_groups{};  // along x and y
+    std::uint32_t part_bits = 0;  // the low bits of a number along x, which name a group's part
 };
 
 // What the groups of a pinned twin share. It starts as zeros.
@@ -63,6 +66,6 @@ class Module;
 bool can_pin(const Module& module);
 
 // Throws NoTwin.
-TwinModule rewrite(std::string_view binary, Form form);
+TwinModule rewrite(std::string_view binary, Form form, Groups groups = Groups::whole);
 
 }  // namespace clsplit::partition::ptx

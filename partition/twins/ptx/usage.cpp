@@ -38,10 +38,14 @@ bool is_program_variable(const Variable& variable) {
 }
 
 // `operands` starts at a name.
-std::optional<GridRead> grid_read(Tokens operands) {
+std::optional<GridRead> grid_read(Tokens operands, Groups groups) {
     const Token& name = operands.front();
     if (name == "%envreg6" || name == "%envreg7" || name == "%envreg8") {
         return GridRead{static_cast<std::size_t>(name.text.back() - '6') + 3, operands.first(1)};
+    }
+    if (groups == Groups::in_parts && among("%tid %ntid", name.text) && operands.size() >= 2 &&
+        operands[1] == ".x") {
+        return GridRead{name == "%tid" ? 6U : 7U, operands.first(2)};
     }
     if (!among("%ctaid %nctaid", name.text) || operands.size() < 2 ||
         !among(".x .y .z", operands[1].text)) {
@@ -63,8 +67,8 @@ std::optional<Call> direct_call(const Instruction& instruction) {
 class FunctionScan {
 public:
     FunctionScan(const Module& module, const Function& function,
-                 const std::set<std::string_view>& variables)
-        : variables_(variables) {
+                 const std::set<std::string_view>& variables, Groups groups)
+        : variables_(variables), groups_(groups) {
         for (const auto* list : {&module.variables, &function.parameters, &function.variables}) {
             for (const Variable& variable : *list) {
                 declared_.insert(variable.name);
@@ -117,7 +121,7 @@ private:
         const auto family = name.substr(0, name.find_last_not_of("0123456789") + 1);
         if (declared_.contains(family) || declared_.contains(name)) return;
 
-        if (const auto read = grid_read(operands)) {
+        if (const auto read = grid_read(operands, groups_)) {
             usage.reads.push_back(*read);
             usage.values.set(read->value);
         } else if (name.front() == '%' ? !among(unchanged_registers, name)
@@ -127,6 +131,7 @@ private:
     }
 
     const std::set<std::string_view>& variables_;
+    const Groups groups_;
     std::unordered_set<std::string_view> declared_;
     std::unordered_set<std::string_view> shared_;
     std::unordered_set<std::string_view> functions_;
@@ -186,12 +191,12 @@ std::set<std::string_view> program_variables(const Module& module) {
     return names;
 }
 
-std::map<std::string_view, Usage> find_usage(const Module& module) {
+std::map<std::string_view, Usage> find_usage(const Module& module, Groups groups) {
     const auto variables = program_variables(module);
     std::map<std::string_view, Usage> usages;
     for (const Function& function : module.functions) {
         if (function.code == nullptr) continue;
-        if (!usages.emplace(function.name, FunctionScan(module, function, variables).usage)
+        if (!usages.emplace(function.name, FunctionScan(module, function, variables, groups).usage)
                  .second) {
             throw NoTwin("its PTX defines a function twice");
         }

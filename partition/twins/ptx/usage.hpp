@@ -5,13 +5,14 @@
 #include <map>
 #include <set>
 
-#include "partition/twins/common/rules.hpp"
+#include "partition/twins/ptx/rewrite.hpp"
 #include "partition/twins/ptx/waiting.hpp"
 
 namespace clsplit::partition::ptx {
 
-// A piece changes six values: the group's number along x, y and z, then the number of groups.
-inline constexpr std::size_t grid_value_count = 6;
+// A piece changes six values: the group's number along x, y and z, then the number of groups. One
+// with groups in parts also changes the item's number along x, and the number of items.
+inline constexpr std::size_t grid_value_count = 8;
 using GridValues = std::bitset<grid_value_count>;
 
 // One read of such a value.
@@ -45,6 +46,6 @@ std::string unknown_use(std::string_view name);
 std::set<std::string_view> program_variables(const Module& module);
 
 // By the name of each function with a body. Throws NoTwin.
-std::map<std::string_view, Usage> find_usage(const Module& module);
+std::map<std::string_view, Usage> find_usage(const Module& module, Groups groups);
 
 }  // namespace clsplit::partition::ptx

@@ -53,6 +53,7 @@ class Program:
     from_ptx: bool = False
     cut: tuple = ()  # kernels that must be cut where all are asked to be
     whole: tuple = ()  # and those that must not
+    has_wide_blocks: bool = False  # some of which must run in parts
     kernel_cache: Path = None  # where it does not follow XDG_CACHE_HOME
 
 
@@ -112,13 +113,14 @@ def calls(options, folder):
     for name, flags in driver_calls.IMAGES.items():
         compiled(options, HERE / "driver_calls.cu", folder / name, *flags)
     return Program([sys.executable, "-B", driver_calls.__file__, folder], from_ptx=True,
-                   cut=driver_calls.CUT, whole=driver_calls.WHOLE)
+                   cut=driver_calls.CUT, whole=driver_calls.WHOLE, has_wide_blocks=True)
 
 
 def arithmetic(options, folder):
     (folder / "random.cu").write_text(random_kernels.source())
     ptx = compiled(options, folder / "random.cu", folder / "random.ptx", "-ptx", "-arch=compute_75")
-    return Program([sys.executable, "-B", random_kernels.__file__, ptx], from_ptx=True, cut=random_kernels.NAMES)
+    return Program([sys.executable, "-B", random_kernels.__file__, ptx], from_ptx=True, cut=random_kernels.NAMES,
+                   has_wide_blocks=True)
 
 
 PROGRAMS = {
@@ -148,6 +150,7 @@ class Outcome:
     tail: str
     paced: bool
     cut: set
+    in_parts: int
     remarks: list
 
 
@@ -185,7 +188,7 @@ def run(options, program, folder, flags):
     log = (own / "log").read_text(errors="replace") if (own / "log").exists() else ""
     return Outcome(answer, time.monotonic() - began, f"{ending}\n{text[-1200:]}",
                    any(seat["api"] == "cuda" and seat["longest_burst_ms"] for seat in seen),
-                   set(re.findall(r"cut (\S+) into", log)),
+                   set(re.findall(r"cut (\S+) into", log)), log.count("ran each block of"),
                    sorted({*COMPLAINT.findall(text), *re.findall(r"\S+ is not cut: .*", log)[:6],
                            *(warning for seat in seen for warning in seat["warnings"])}))
 
@@ -200,10 +203,12 @@ def difference(answer, expected):
     return f"within {TOLERANCE:g}" if close else None
 
 
-def fault_in_cutting(program, cut):
-    if not cut:
+def fault_in_cutting(program, held):
+    if not held.cut:
         return "no launch was cut"
-    if wrong := sorted({*program.cut} - cut | {*program.whole} & cut):
+    if program.has_wide_blocks and not held.in_parts:
+        return "no block ran in parts"
+    if wrong := sorted({*program.cut} - held.cut | {*program.whole} & held.cut):
         return f"wrongly cut, or left whole: {', '.join(wrong)}"
     return None
 
@@ -230,10 +235,11 @@ def try_program(options, name):
         elif not agreement:
             fault = ", ".join(f"{one} for {other}" for one, other in zip_longest(held.answer, expected) if one != other)
         elif title in CUTTING:
-            fault = fault_in_cutting(program, held.cut)
+            fault = fault_in_cutting(program, held)
         else:
             fault = None if held.paced else "no launch was seen to be paced"
-        lines += [f"{title}: {held.seconds:.1f} s, {fault or agreement}", *(f"  {each}" for each in held.remarks)]
+        counts = f"; {len(held.cut)} cut, {held.in_parts} in parts" if held.cut else ""
+        lines += [f"{title}: {held.seconds:.1f} s, {fault or agreement}{counts}", *(f"  {each}" for each in held.remarks)]
         if fault:
             return "FAILED", lines
     return "passed", lines

@@ -36,6 +36,16 @@ KERNEL(with_statics) {
     atomicAdd(&own_total, values[place()]);
 }
 
+__device__ __noinline__ unsigned all_ids() {
+    return threadIdx.x + 1031 * (blockDim.x + 1033 * (blockIdx.x + 1039 * (blockIdx.y + 1049 * gridDim.x)));
+}
+
+KERNEL(wide) {
+    const unsigned at = place() * blockDim.y + threadIdx.y;
+    values[at] = values[at] * rounds + all_ids() + 3 * __shfl_xor_sync(__activemask(), at, 5);
+    atomicAdd(&total, values[at]);
+}
+
 KERNEL(read_statics) { values[place()] = own_total; }
 
 KERNEL(much_shared) {

@@ -18,7 +18,7 @@ IMAGES = {"text": ["-ptx", "-arch=compute_90"], "zstd": FAT, "lz4": [*FAT, "--co
           "old": ["-ptx", "-arch=compute_75", "-DOLD"]}
 CUT = ("from_text", "with_options", "from_file", "linked", "linked_file", "zstd", "lz4", "uncompressed", "fat_file",
        "library_kernel", "library_function", "library_module", "one_buffer", "configured", "in_order",
-       "beside_capture", "managed", "textured", "with_statics", "much_shared", "beside_waiter", "old_target")
+       "beside_capture", "managed", "textured", "with_statics", "much_shared", "beside_waiter", "old_target", "wide")
 WHOLE = ("machine_code", "captured", "cooperative", "waits_for_later", "clustered")
 
 SIZES, COUNT = (250, 37, 1, 128, 1, 1, 0), 250 * 37 * 128
@@ -133,6 +133,9 @@ def other_launches(trial):
     yield "clustered", trial.run(trial.function("clustered"))
     yield "managed", trial.run(trial.function("managed")), trial.digest(trial.variable("managed_total"), 1)
     yield "with_statics", trial.run(trial.function("with_statics")), trial.run(trial.function("read_statics"))
+    for block in ((1024, 1), (768, 1), (544, 1), (512, 2)):
+        launched = trial.launch(trial.function("wide"), sizes=(31, 37, 1, *block, 1, 0))
+        yield "wide", launched, trial.digest(), trial.digest(trial.variable("total"), 1)
     refused = trial.function("refused")
     for sizes in ((0, 1, 1, 128, 1, 1, 0), (2, 65536, 1, 128, 1, 1, 0), (250, 37, 1, 2048, 1, 1, 0), (*SIZES[:6], 1 << 20)):
         yield "refused", trial.launch(refused, sizes=sizes), trial.digest()

@@ -13,8 +13,8 @@ from driver_api import Driver, words
 from jobs import SECONDS
 
 NAMES = [f"k{number}" for number in range(400)]
-GRID, BLOCK = (67, 5, 3), (16, 4, 2)
-THREADS = 67 * 5 * 3 * 128
+GRID, BLOCK = (17, 5, 3), (512, 1, 1)
+THREADS = 17 * 5 * 3 * 512
 
 HEAD = """
 __constant__ float table[8] = {1.37f, -0.61f, 0.93f, 1.71f, -1.13f, 0.29f, 0.77f, -1.49f};
@@ -24,9 +24,9 @@ template <class T> __device__ __noinline__ T apart(T x, T y) { return x * y - T(
 KERNEL = """
 extern "C" __global__ void {name}(const float* in, double* out, float a, float b, int n) {{
     using T = {type};
-    __shared__ T tile[128];
-    const unsigned t = threadIdx.x + 16 * (threadIdx.y + 4 * threadIdx.z);
-    const unsigned at = (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) * 128 + t;
+    __shared__ T tile[512];
+    const unsigned t = threadIdx.x;
+    const unsigned at = (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) * blockDim.x + t;
     T v0 = in[at], v1 = in[at + 1], v2 = in[at + 2], v3 = in[at + 3];
     {body}
     out[at] = double(v0) + v1 + v2 + v3;
@@ -35,7 +35,7 @@ extern "C" __global__ void {name}(const float* in, double* out, float a, float b
 # The twin has its block's place and its variables' addresses from elsewhere than the original.
 LEAVES = ["v0", "v1", "v2", "v3"] * 4 + [
     "T(a)", "T(b)", "T(0.37)", "T(-1.21)", "table[n & 7]", "table[3]", "lent[t & 7]", "lent[2]", "in[blockIdx.x]",
-    "(T(0.013) * blockIdx.x)", "(T(0.3) * blockIdx.y)", "(T(0.7) * gridDim.z)", "(T(0.011) * gridDim.x)", "(T(0.007) * t)"]
+    "(T(0.013) * blockIdx.x)", "(T(0.3) * blockIdx.y)", "(T(0.7) * gridDim.z)", "(T(0.011) * gridDim.x)", "(T(0.002) * t)"]
 FORMS = ["({} * {})", "({} + {})", "({} - {})", "({} * {} - {} * {})", "({} * {} + {} * {})", "({} - {} * {})"] * 3 + [
     "({} / (2 + fabs({})))", "sqrt(fabs({}))", "T(__sinf({}))", "fmin(T({}), T({}))", "apart<T>({}, {})",
     "({} < {} ? {} : {})"]
@@ -59,7 +59,7 @@ def statements(chance, count, depth=0):
         if kind < 0.3 and depth < 2:
             return f"for (int i = 0; i < {chance.choice(BOUNDS)}; ++i) {{ {statements(chance, 2, depth + 1)} }}"
         if kind < 0.4 and depth == 0:
-            return f"__syncthreads(); tile[t] = {value}; __syncthreads(); {value} = tile[127 - t];"
+            return f"__syncthreads(); tile[t] = {value}; __syncthreads(); {value} = tile[511 - t];"
         # An infinity would hide every difference before it.
         return f"{value} = {expression(chance, 2)}; {value} = fabs({value}) > 4 ? 1 / {value} : {value};"
 

@@ -145,8 +145,8 @@ TEST_CASE("the twins of extracts assemble") {
     if (!assemble(module).ok()) return report_skip("needs ptxas from CUDA 13 or later in PATH");
     for (const char* kernel : {"plain", "variables"}) {
         for (const auto form : {ptx::Form::cut, ptx::Form::pinned}) {
-            const Outcome outcome =
-                assemble(ptx::rewrite(extract_from(module, kernel).text, form).text);
+            const Outcome outcome = assemble(
+                ptx::rewrite(extract_from(module, kernel).text, form, ptx::Groups::in_parts).text);
             INFO(kernel << ": " << outcome);
             CHECK(outcome.ok());
             CHECK(outcome.err.empty());
