@@ -399,6 +399,14 @@ def wide_blocks():
     return seen
 
 
+def parts_that_cost(cost):
+    cu, launch = Cuda().start(), Launch(threads=1024)
+    cu.stand_in_set(b"parts_take_room", c_double(cost == "room"))
+    hidden = b"{ .reg .b32 %tid; } mov.u32 %r1, %tid.x; ret;" if cost == "name" else b"ret;"
+    assert launch.send(cu, from_text(cu, text=PTX.replace(b"ret;", hidden))) == 0
+    return [outcome(launch.seen()), cu.take("twins")]
+
+
 def long_blocks(row_us, frame_us):
     """The last of some launches of 40 ms, in which a block on each of the 8 SMs takes `row_us`."""
     cu = Cuda().start()

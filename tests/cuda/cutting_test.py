@@ -83,6 +83,10 @@ class Forced(Case):
                          [[[1024, 256], [1024, 1024]], [[768, 384], [768, 768]], [[1000, 1000]], [[1024, 1024]],
                           [[1024, 1024]]])
 
+    def test_a_kernel_that_parts_would_harm_is_cut_between_its_blocks(self):
+        for cost in ("room", "name"):
+            self.assertEqual(self.answer(*held(), *program("parts_that_cost", cost)), ["cut", 1])
+
     def test_the_log_names_each_kernel_that_has_had_a_handle(self):
         self.assertEqual(self.answer(*held(), *program("one_handle_for_two_kernels")), 1)
         self.assertRegex(self.log.read_text(), "(?s)cut plain into.*cut variables into")

@@ -247,7 +247,9 @@ EXPORT(cuLibraryGetGlobal, (Address* a, Size* n, Opaque l, const char* name),
 
 EXPORT(cuFuncGetAttribute, (int* value, FunctionAttribute which, Opaque f), return answer(value, function_of(f).attributes[which]))
 EXPORT(cuFuncSetAttribute, (Opaque f, FunctionAttribute which, int value), function_of(f).attributes[which] = value; return ok)
-EXPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int* blocks, Opaque, int, Size shared), return answer(blocks, shared > 40000 ? 1 : 16))
+EXPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int* blocks, Opaque f, int, Size shared),
+       const bool is_dear = machine.figures["parts_take_room"] != 0 && function_of(f).module->has("clsplit_bits");
+       return answer(blocks, shared > 40000 || is_dear ? 1 : 16))
 EXPORT(cuFuncSetCacheConfig, (Opaque f, int config), function_of(f).cache_config = config; return ok)
 EXPORT(cuKernelSetCacheConfig, (Opaque k, int config, CUdevice), function_of(k).cache_config = config; return ok)
 EXPORT(cuFuncGetParamInfo, (Opaque, Size index, Size* offset, Size* size), *offset = 8 * index; return answer(size, 8 >> index))

@@ -47,6 +47,14 @@ Pieces run(PiecePlanner& planner, std::uint64_t rows, const Device& device,
     return pieces;
 }
 
+TEST_CASE("what whole groups took is forgotten once they run in parts") {
+    PiecePlanner planner;
+    run(planner, 20, device_with(2400us), 2400us);
+    planner.begin(600us, strict, 4);
+    CHECK(planner.next(80, strict) == 1);
+    CHECK(planner.expected(1) == 600us);
+}
+
 TEST_CASE("an unknown launch is cut to the burst from its first piece") {
     const Duration per_row = GENERATE(Duration(1us), Duration(16us), Duration(90us));
     PiecePlanner planner;

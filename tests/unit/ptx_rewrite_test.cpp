@@ -114,6 +114,25 @@ TEST_CASE("a block has parts only if its threads work alone") {
         CHECK_FALSE(alone(body));
     }
     CHECK_FALSE(alone("call f;", ".func f { bar.sync 0; ret; }"));
+    CHECK_FALSE(alone("", ".entry fixed .reqntid 512 { ret; }"));
+}
+
+TEST_CASE("a twin in parts works out a thread's place along x, and a whole one reads it") {
+    const std::string module =
+        ptx_module("mov.u32 %r1, %tid.x; mov.u32 %r2, %ntid.x; mov.u32 %r3, %tid.y;");
+    CHECK(ptx_has(rewrite(module, Form::cut, Groups::in_parts).text,
+                  "%r1, %clsplit_grid6; mov.u32 %r2, %clsplit_grid7; mov.u32 %r3, %tid.y;"));
+    CHECK(ptx_has(rewrite(module, Form::cut).text, "%r1, %tid.x; mov.u32 %r2, %ntid.x;"));
+}
+
+TEST_CASE("a register of the program's does not hide a special one of the same name") {
+    CHECK(ptx_has(
+        rewrite(ptx_module(".reg .b32 %ctaid<3>; mov.u32 %ctaid0, %ctaid.x;"), Form::cut).text,
+        "%ctaid0, %clsplit_grid0;"));
+    CHECK(ptx_has(ptx_refusal(ptx_module("{ .reg .b32 %ctaid; } mov.u32 %r1, %ctaid.x;")),
+                  "`%ctaid`"));
+    CHECK(ptx_has(ptx_refusal(ptx_module(".reg .b32 %gridid<2>; mov.u32 %r1, %gridid;")),
+                  "`%gridid`"));
 }
 
 TEST_CASE("parts are whole warps of a block with one dimension") {

@@ -9,11 +9,9 @@ namespace {
 // Shared memory may leave room for fewer than would use all its lanes.
 std::uint64_t blocks_to_fill_sm(Opaque function, const KernelCall& call) {
     const Geometry block{.local = {call.block.x, call.block.y, call.block.z}};
-    int room = 0;
-    driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        &room, function, static_cast<int>(block.group_size()), call.shared_bytes);
-    if (room <= 0 || block.group_size() == 0) throw NoTwin("its sizes are not valid");
-    return std::min<std::uint64_t>(block.groups_to_fill_gpu_core(), static_cast<unsigned>(room));
+    const unsigned room = room_on_an_sm(function, call);
+    if (room == 0 || block.group_size() == 0) throw NoTwin("its sizes are not valid");
+    return std::min<std::uint64_t>(block.groups_to_fill_gpu_core(), room);
 }
 
 }  // namespace
@@ -66,7 +64,8 @@ void CutLaunch::find_twin() {
     const bool is_one_row = launch_.blocks <= card_.units() * blocks_an_sm_;
     if (is_one_row && !card_.pins() && card_.forced_pieces() == 0)
         throw NoTwin("all its blocks run at once, so no piece would be shorter");
-    twin_ = routine_->twin(card_, function, [this] { return card_comes_to_rest(); });
+    twin_ =
+        routine_->twin(card_, function, *launch_.plain, [this] { return card_comes_to_rest(); });
     if (!twin_)
         throw NoTwin("its twin is not loaded while other work may be waiting for the program");
 }

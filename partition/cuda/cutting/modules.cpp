@@ -9,7 +9,7 @@ Home Home::current() {
     return {context, context != nullptr ? id_of(context) : std::nullopt};
 }
 
-std::shared_ptr<Twin> Routine::twin(const Card& card, Opaque function,
+std::shared_ptr<Twin> Routine::twin(const Card& card, Opaque function, const KernelCall& call,
                                     const std::function<bool()>& may_load) {
     const std::lock_guard lock(mutex_);
     auto& [recipe, twin, failure] = attempts_[Home::current()];
@@ -19,7 +19,7 @@ std::shared_ptr<Twin> Routine::twin(const Card& card, Opaque function,
         if (!recipe) recipe = code->origin(card.architecture());
         if (!may_load()) return nullptr;
         const Recipe used = *std::exchange(recipe, std::nullopt);
-        return twin = std::make_shared<Twin>(card, *code, used, name, function);
+        return twin = Twin::of(card, *code, used, name, function, call);
     } catch (const NoTwin& reason) {
         failure = reason.what();
         throw;

@@ -26,7 +26,7 @@ public:
 
     // The twin in the current context. Before it is loaded `may_load` is asked, and null is the
     // answer if it says no. Throws NoTwin, and then always will.
-    std::shared_ptr<Twin> twin(const Card& card, Opaque function,
+    std::shared_ptr<Twin> twin(const Card& card, Opaque function, const KernelCall& call,
                                const std::function<bool()>& may_load);
     void unload_twins();
     // Once that context has ended.

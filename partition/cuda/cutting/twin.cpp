@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "os/log.hpp"
-#include "partition/twins/ptx/extract.hpp"
 #include "partition/twins/ptx/parts.hpp"
 
 namespace clsplit::partition::cuda {
@@ -49,15 +48,38 @@ Geometry shape_of(const KernelCall& call) {
 
 }  // namespace
 
-Twin::Twin(const Card& card, const Code& code, const Recipe& recipe, const std::string& name,
-           Opaque original)
-    : original_(original) {
+unsigned room_on_an_sm(Opaque function, const KernelCall& call) {
+    int room = 0;
+    driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &room, function, static_cast<int>(shape_of(call).group_size()), call.shared_bytes);
+    return static_cast<unsigned>(std::max(room, 0));
+}
+
+std::shared_ptr<Twin> Twin::of(const Card& card, const Code& code, const Recipe& recipe,
+                               const std::string& name, Opaque original, const KernelCall& call) {
     const ptx::Extract extract = ptx::extract(recipe.ptx, name, [&](const std::string& variable) {
         return address_of(variable_in(code.handle, code.is_library, variable));
     });
-    const ptx::Module extracted(extract.text);
-    if (ptx::threads_work_alone(extracted)) groups_ = ptx::Groups::in_parts;
-    const bool pinned = card.pins() && ptx::can_pin(extracted);
+    const auto make = [&](ptx::Groups groups) {
+        return std::make_shared<Twin>(card, code, recipe, name, original, extract, groups);
+    };
+    if (ptx::threads_work_alone(ptx::Module(extract.text))) {
+        try {
+            // A thread's place takes registers once it is worked out.
+            auto twin = make(ptx::Groups::in_parts);
+            if (room_on_an_sm(twin->function_, call) >= room_on_an_sm(original, call)) return twin;
+            twin->unload();
+        } catch (const NoTwin& reason) {
+            os::log(name + " cannot run in parts: " + reason.what());
+        }
+    }
+    return make(ptx::Groups::whole);
+}
+
+Twin::Twin(const Card& card, const Code& code, const Recipe& recipe, const std::string& name,
+           Opaque original, const ptx::Extract& extract, ptx::Groups groups)
+    : original_(original), groups_(groups) {
+    const bool pinned = card.pins() && ptx::can_pin(ptx::Module(extract.text));
     if (card.pins() && !pinned) os::log(name + " is not pinned: its PTX is for a GPU before sm_35");
     ptx::TwinModule twin =
         ptx::rewrite(extract.text, pinned ? ptx::Form::pinned : ptx::Form::cut, groups_);

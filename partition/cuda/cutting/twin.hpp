@@ -2,6 +2,7 @@
 
 #include "partition/cuda/cutting/origin.hpp"
 #include "partition/cuda/launch_stream.hpp"
+#include "partition/twins/ptx/extract.hpp"
 #include "partition/twins/ptx/rows.hpp"
 
 namespace clsplit::partition::cuda {
@@ -13,12 +14,20 @@ struct Code {
     Origin origin;
 };
 
+// How many of the call's blocks fit on an SM at once. Zero if its sizes are not valid.
+unsigned room_on_an_sm(Opaque function, const KernelCall& call);
+
 // One kernel's twin, in a module of its own. It is used in the context that it was made in, by the
 // thread that has the card's claim. Each step throws NoTwin where the launch must run whole.
 class Twin {
 public:
+    // One that can run blocks in parts, unless that would cost `call` anything while they are
+    // whole.
+    static std::shared_ptr<Twin> of(const Card& card, const Code& code, const Recipe& recipe,
+                                    const std::string& name, Opaque original,
+                                    const KernelCall& call);
     Twin(const Card& card, const Code& code, const Recipe& recipe, const std::string& name,
-         Opaque original);
+         Opaque original, const ptx::Extract& extract, ptx::Groups groups);
 
     // The destructor leaves the module alone, since the context may have gone.
     Result unload();
@@ -45,10 +54,10 @@ private:
     void take_arguments(const KernelCall& call);
 
     Opaque original_;
+    const ptx::Groups groups_;
     Opaque module_ = nullptr;
     Opaque function_ = nullptr;
     LaunchRules rules_;
-    ptx::Groups groups_ = ptx::Groups::whole;
     std::vector<Constant> constants_;
     std::optional<ptx::Pins> pins_;
     CUdeviceptr board_ = 0;

@@ -71,7 +71,7 @@ public:
         : variables_(variables), groups_(groups) {
         for (const auto* list : {&module.variables, &function.parameters, &function.variables}) {
             for (const Variable& variable : *list) {
-                declared_.insert(variable.name);
+                (holds(variable.initializer, "<") ? families_ : declared_).insert(variable.name);
                 if (holds(variable.qualifiers, ".shared")) shared_.insert(variable.name);
             }
         }
@@ -119,9 +119,11 @@ private:
         if (shared_.contains(name)) usage.shared_variables.insert(name);
         // `.reg .b32 %r<9>` declares %r0 to %r8.
         const auto family = name.substr(0, name.find_last_not_of("0123456789") + 1);
-        if (declared_.contains(family) || declared_.contains(name)) return;
-
-        if (const auto read = grid_read(operands, groups_)) {
+        const auto read = grid_read(operands, groups_);
+        if (declared_.contains(name) || (family != name && families_.contains(family))) {
+            // It hides the special register, but perhaps only in another scope.
+            if (read) usage.obstacle = unknown_use(name);
+        } else if (read) {
             usage.reads.push_back(*read);
             usage.values.set(read->value);
         } else if (name.front() == '%' ? !among(unchanged_registers, name)
@@ -132,7 +134,7 @@ private:
 
     const std::set<std::string_view>& variables_;
     const Groups groups_;
-    std::unordered_set<std::string_view> declared_;
+    std::unordered_set<std::string_view> declared_, families_;
     std::unordered_set<std::string_view> shared_;
     std::unordered_set<std::string_view> functions_;
 };
