@@ -8,7 +8,7 @@ namespace clsplit::partition::ptx {
 namespace {
 
 constexpr std::size_t warp = 32;
-// With 128 threads on each SM, hashcat's WPA kernel keeps only 40% of its speed (H200).
+// Two warps for each of an SM's four schedulers. One alone leaves it idle at every dependency.
 constexpr std::size_t smallest_part = 256;
 
 bool ties_a_block_together(const Instruction& instruction) {
