@@ -95,8 +95,10 @@ bool Card::all_run_free() {
         if (card.paced() || card.order_.is_claimed()) return false;
         all_active = all_active && card.active_.load(std::memory_order_relaxed);
     }
-    thread_local std::uint8_t launches = 0;
-    return all_active || launches++ != 0;
+    // Waits and copies ask too. A prime follows no cycle of them and launches.
+    constexpr unsigned calls_between_looks = 251;
+    thread_local unsigned calls = 0;
+    return all_active || calls++ % calls_between_looks != 0;
 }
 
 // A signal handler may have interrupted pacing, and a forked child cannot use CUDA.

@@ -284,6 +284,11 @@ class Sharing(Case):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.communicate(timeout=PATIENCE)[0].strip(), b'"interrupted"')
 
+    def test_a_program_that_allocates_nothing_is_found_among_its_waits(self):
+        process = self.start(*held("--burst", "off"), *program("waits_and_launches_without_memory"))
+        self.assertEqual(process.stdout.readline(), b"launched\n")
+        self.assertRegex(self.call(CLSPLIT, "status").stdout, r"python\S* +CUDA")
+
     def test_status_names_a_long_kernel_that_runs_whole(self):
         self.start(*held(), *program("until_told", "30000"))
         (seat,) = self.seats_when(lambda seats: seats[0]["not_cut"] and seats[0]["longest_burst_ms"] > 20)

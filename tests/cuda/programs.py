@@ -430,6 +430,17 @@ def until_told(microseconds="1000", library="libcuda.so.1"):
         print(cu.take("busy0") / 1e6 / (time.monotonic() - began), flush=True)
 
 
+def waits_and_launches_without_memory():
+    cu = Cuda().start()
+    task = cu.task(10)
+    cu.made("cuDeviceTotalMem_v2", 0)
+    for _ in range(1000):
+        cu.cuCtxSynchronize()
+        cu.launch(task)
+    print("launched", flush=True)
+    sys.stdin.read()
+
+
 def until_interrupted():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts without it
     try:
