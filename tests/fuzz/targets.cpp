@@ -87,7 +87,8 @@ void feed_extract(std::string_view input) try {
                 "an extract declares each constant that it lists");
     }
     ptx::threads_work_alone(reread);
-    ptx::rewrite(extract.text, ptx::Form::pinned, ptx::Groups::in_parts);
+    for (const auto groups : {ptx::Groups::whole, ptx::Groups::in_parts})
+        ptx::rewrite(extract.text, ptx::Form::pinned, groups);
 } catch (const NoTwin&) {
     return;
 }

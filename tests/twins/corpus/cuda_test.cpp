@@ -143,10 +143,11 @@ TEST_CASE("the twins of extracts assemble") {
     };
     const std::string module = cuda_file("kernels.ptx");
     if (!assemble(module).ok()) return report_skip("needs ptxas from CUDA 13 or later in PATH");
+    const auto groups = GENERATE(ptx::Groups::whole, ptx::Groups::in_parts);
     for (const char* kernel : {"plain", "variables"}) {
         for (const auto form : {ptx::Form::cut, ptx::Form::pinned}) {
-            const Outcome outcome = assemble(
-                ptx::rewrite(extract_from(module, kernel).text, form, ptx::Groups::in_parts).text);
+            const Outcome outcome =
+                assemble(ptx::rewrite(extract_from(module, kernel).text, form, groups).text);
             INFO(kernel << ": " << outcome);
             CHECK(outcome.ok());
             CHECK(outcome.err.empty());
