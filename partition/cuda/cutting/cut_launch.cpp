@@ -105,7 +105,7 @@ Result CutLaunch::send_pieces() {
     std::uint64_t pieces = 0;
     const unsigned most_parts = twin_->most_parts(*launch_.plain);
     while (left() != 0) {
-        if (parts_ != most_parts && (forced != 0 ? sent_ != 0 : blocks_are_too_long(row)))
+        if (work_.cut->parts != most_parts && (forced != 0 ? sent_ != 0 : blocks_are_too_long(row)))
             go_on_in_parts(most_parts, row);
         const Duration spent_before = work_.cut->spent;
         Pacer::Pass pass = stream_.admit(work_);
@@ -145,7 +145,7 @@ void CutLaunch::go_on_in_parts(unsigned parts, std::uint64_t row) {
     const auto forced = static_cast<unsigned>(
         before->forced_pieces != 0 ? before->forced_pieces - before->pieces : 0);
     work_.cut = Cut::of(left() * parts, row, forced);
-    work_.cut->parts = parts_ = parts;
+    work_.cut->parts = parts;
     work_.cut->spent = before->spent.load();
     sent_ *= parts;
     if (!routine_->has_been_parted.exchange(true))
@@ -154,7 +154,7 @@ void CutLaunch::go_on_in_parts(unsigned parts, std::uint64_t row) {
 
 Result CutLaunch::send(std::uint64_t count) {
     const Result result =
-        twin_->launch(*launch_.plain, launch_.stream, &stream_, {sent_, count}, parts_);
+        twin_->launch(*launch_.plain, launch_.stream, &stream_, {sent_, count}, work_.cut->parts);
     if (result == Result::success) sent_ += count;
     return result;
 }

@@ -26,7 +26,7 @@ private:
     Result send_pieces();
     bool blocks_are_too_long(std::uint64_t row) const;
     void go_on_in_parts(unsigned parts, std::uint64_t row);
-    std::uint64_t left() const { return launch_.blocks * parts_ - sent_; }
+    std::uint64_t left() const { return launch_.blocks * work_.cut->parts - sent_; }
     Result send(std::uint64_t count);
     Result answer_for(Result later_piece) const;
 
@@ -40,7 +40,6 @@ private:
     std::shared_ptr<Twin> twin_;
     std::optional<StreamOrder::Claim> claim_;
     std::uint64_t blocks_an_sm_ = 1;
-    unsigned parts_ = 1;      // of each block
     std::uint64_t sent_ = 0;  // in parts, like left()
     std::string why_whole_;
 };
