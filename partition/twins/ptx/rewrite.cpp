@@ -26,7 +26,7 @@ void check_form(const Module& module, Form form) {
 
 }  // namespace
 
-// The first with atomic maxima of 64 bits.
+// The prologue takes atomic maxima of 64 bits, which sm_30 lacks.
 bool can_pin(const Module& module) {
     return module.architecture >= 35;
 }
